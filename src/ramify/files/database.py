@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
 from ramify.files.engine import Connection, interruptible
 from ramify.files.fetching import Batch, Fetch, as_query_errors, fetch_batches
@@ -14,6 +14,9 @@ from ramify.files.guard import QueryError, check_query, time_limit
 from ramify.files.isolation import Blueprint, fetch_in_child
 from ramify.files.schema import Rows, Table
 from ramify.files.values import to_json
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 
 class Database:
@@ -57,6 +60,13 @@ class Database:
             batch = next(batches)
         rows = [[to_json(value) for value in row] for row in batch.rows]
         return Rows(columns=batch.columns, types=batch.types, rows=rows, row_count=batch.row_count)
+
+    def array(self, sql: str) -> "NDArray[Any]":
+        """The one column of a SELECT, whole. It has no time limit, so it is not for a model's SQL."""
+        with as_query_errors(), self._cursor() as cursor, interruptible():
+            query = check_query(cursor, sql, [table.name for table in self.tables])
+            [column] = cursor.execute(query.sql).fetchnumpy().values()
+        return column
 
     def export(
         self,

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import duckdb
@@ -37,13 +37,21 @@ _PARALLEL_FROM_ROWS = 1_000_000
 """Smaller data is queried on one thread, where ties and sums come out the same every time."""
 
 
-def open_tables(paths: Sequence[Path], reading: Mapping[str, str] | None = None) -> Database:
+def open_tables(
+    paths: Sequence[Path],
+    reading: Mapping[str, str] | None = None,
+    *,
+    leave_out: Collection[Path] = (),
+    combine_parts: bool = True,
+) -> Database:
     """Reads files and folders of them. `reading` overrides what would be guessed, as in `{"dates": "dmy"}`.
 
     A named file that cannot be read is a `UsageError`; one inside a folder is skipped, with a warning.
+    `leave_out` holds files as `find_files` gives them.
     """
     options = Reading.parse(reading or {})
     found = find_files(paths)
+    found.files = [file for file in found.files if file not in leave_out]
     spill_folder = cache.tables_folder() / f"spill-{uuid.uuid4().hex}"
     catalog = _Catalog(connect(spill_folder, memory_mb=_MEMORY_MB, threads=1), found.files)
     try:
@@ -62,8 +70,9 @@ def open_tables(paths: Sequence[Path], reading: Mapping[str, str] | None = None)
             cure = "Give CSV, Excel, Parquet, JSON, SQLite or DuckDB files, or a folder of them."
             where = f" in {', '.join(map(str, paths))}" if paths else ""
             raise UsageError("\n".join([f"Found no table{where}. {cure}", *warnings]))
-        with interruptible():
-            catalog.add_series()
+        if combine_parts:
+            with interruptible():
+                catalog.add_series()
         blueprint = catalog.lock(spill_folder)
     except BaseException:
         catalog.connection.close()
