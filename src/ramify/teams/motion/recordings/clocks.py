@@ -24,6 +24,7 @@ _SPELLINGS = {
     "s": "s|secs?|seconds?",
 }
 _TIME_WORD = "time|timestamps?|datetime|stamp|elapsed|epoch?|unix|unixtime|utc|zeit|temps|tiempo|tempo"
+_NOT_A_TIME = {"unparsed", "delta", "diff", "interval", "duration", "zone", "start", "end"}
 _TIME_NAME = re.compile(rf"(.* )?({_TIME_WORD})( .*)?|(ts?|{'|'.join(_SPELLINGS.values())}|date)( \w+)?")
 
 
@@ -50,7 +51,7 @@ def read_timeline(database: Database, source: Source, layout: Layout, sample: Ro
         column.name
         for column in source.table.columns
         if column.name not in axes
-        and not column.name.endswith("_unparsed")
+        and (_NOT_A_TIME.isdisjoint(words_of(column.name)) or "since" in column.name.lower())
         and (column.type.startswith("TIME") or _TIME_NAME.fullmatch(" ".join(words_of(column.name))))
     ]
     if layout.time_column:
@@ -94,7 +95,7 @@ def _in_seconds(
         is_utc = "ZONE" in type_of(source.table, column) or any(
             note.startswith(f"Column {column!r} has times with offsets") for note in source.table.notes
         )
-        timeline = Timeline(column, times, step, "", form == "date" or judged.min() >= 60, is_utc)
+        timeline = Timeline(column, times, step, "", form == "date" or not 0 <= judged.min() < 3600, is_utc)
     elif not unit and 2e4 < middle < 6e4 and step < _SHORTEST_STEP:
         timeline = Timeline(column, (times - 25569) * DAY, step * DAY, "a spreadsheet's days", True)
     else:

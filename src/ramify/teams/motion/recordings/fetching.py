@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ramify.errors import UsageError
 from ramify.files import Database, Table
 from ramify.files.engine import identifier, literal
+
+Codes = tuple[list[str], NDArray[np.int32]]
+"""A column's different values as text, and each row's place among them. No value is `""`."""
 
 _MAX_NAMES = 50_000
 _CLOCK = r"^(?:(\d+):)?(\d+):(\d\d)(?:[.,:](\d+))?$"
@@ -52,19 +54,16 @@ def fetch_times(database: Database, table: Table, column: str) -> tuple[NDArray[
     return _fetch(database, table, f"CASE WHEN isfinite({value}) THEN {value} ELSE 'NaN'::DOUBLE END"), form
 
 
-def fetch_codes(database: Database, table: Table, column: str) -> tuple[list[str], NDArray[np.int32]]:
-    """The column's different values as text, and each row's place among them. No value is `""`."""
+def fetch_codes(database: Database, table: Table, column: str) -> Codes | None:
+    """None if there are too many values for them to be names."""
     text = f"trim({identifier(column)}::VARCHAR)"
     if type_of(table, column).startswith(("DOUBLE", "FLOAT", "DECIMAL")):
         text = rf"regexp_replace({text}, '\.0+$|^-?nan$', '')"
     text = f"coalesce({text}, '')"
     sql = f"SELECT DISTINCT {text} FROM {identifier(table.name)} ORDER BY 1 LIMIT {_MAX_NAMES + 1}"
     names = [str(name) for name in database.array(sql)] or [""]
-    if len(names) > _MAX_NAMES:
-        raise UsageError(
-            f"Column {column!r} of {table.source} has over {_MAX_NAMES:,} different values, too many for "
-            "activities, subjects or recordings. Rename it, or name the right column with its flag."
-        )
+    if len(names) > min(_MAX_NAMES, max(10, table.row_count // 2)):
+        return None
     return names, _fetch(database, table, f"enum_code({text}::ENUM({', '.join(map(literal, names))}))::INT")
 
 

@@ -40,8 +40,12 @@ def span_of(tracks: dict[str, Track]) -> tuple[float, float]:
 
 def _without_rivals(group: list[Piece]) -> list[list[Piece]]:
     """Two files with the same sensor are two recordings, whatever they are called."""
-    sensors = [name for piece in group for name in piece.tracks]
-    return [group] if len(set(sensors)) == len(sensors) else [[piece] for piece in group]
+    kept: list[Piece] = []
+    rivals: list[Piece] = []
+    for piece in group:
+        is_rival = any(piece.tracks.keys() & other.tracks.keys() for other in kept)
+        (rivals if is_rival else kept).append(piece)
+    return [kept, *(_without_rivals(rivals) if rivals else [])]
 
 
 def _names_for(group: list[Piece], is_among_subjects: bool) -> list[str]:

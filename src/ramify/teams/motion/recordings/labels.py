@@ -37,6 +37,8 @@ class _Row:
 
 def apply_labels(path: Path, recordings: list[Recording], layout: Layout, warnings: Remarks) -> None:
     rows = _read(path, recordings, layout, warnings)
+    if not rows:
+        warnings.add(f"No row of {path.name} names an activity.")
     spans = {recording.name: span_of(recording.tracks) for recording in recordings}
     has_colons = any(_COLONS.fullmatch(text) for row in rows for text in (row.start, row.end))
     readings = _READINGS if has_colons else ("h:mm:ss",)

@@ -14,7 +14,7 @@ class Layout(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    rate: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    rate: float | None = Field(default=None, ge=0.5, le=20_000, allow_inf_nan=False)
     """Samples in a second. It replaces the times of a time column."""
     time_column: str | None = None
     label_column: str | None = None

@@ -89,7 +89,8 @@ def find_sensors(columns: Sequence[str], title: Title) -> list[Sensor]:
         kind = _kind_in(words)
         if not kind and place and place[-1] in _LETTERS:
             kind = _LETTERS[place.pop()]
-        if unit and kind in (None, "gyro"):
+        is_mass = unit in ("g", "mg") and not kind and place and not re.fullmatch(_PLACE, " ".join(place))
+        if unit and kind in (None, "gyro") and not is_mass:
             kind = "gyro" if unit.endswith("/s") else "acc"
         if (not kind and not place) or (kind == "acc" and title.kind in ("linacc", "gravity")):
             kind = title.kind

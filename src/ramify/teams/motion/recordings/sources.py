@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from pathlib import Path
 
 from ramify.errors import RamifyError, UsageError
@@ -177,8 +176,9 @@ def _starts_with_a_sensor(file: Path) -> bool:
     with file.open("rb") as opened:  # Without its zero bytes, a header in UTF-16 reads as well.
         lines = opened.read(_PEEKED_BYTES).replace(b"\0", b"").decode(errors="ignore").splitlines()[:40]
     title = read_title(file.stem)
-    for header, row in pairwise(filter(str.strip, lines)):
+    for number, header in enumerate(lines, 1):
         cells = re.split("[,;\t|]", header) if re.search("[,;\t|]", header) else header.split()
-        if len(re.findall(r"\d+", row)) >= 3 and _has_a_sensor(find_sensors(cells, title)):
+        has_numbers = any(len(re.findall(r"\d+", row)) >= 3 for row in lines[number : number + 3])
+        if has_numbers and _has_a_sensor(find_sensors(cells, title)):
             return True
     return False

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from ramify.errors import UsageError
 from ramify.files import Database
 from ramify.teams.motion.recording import UNKNOWN, Interval, Track
-from ramify.teams.motion.recordings.clocks import Timeline, read_timeline
-from ramify.teams.motion.recordings.fetching import fetch_axes, fetch_codes, type_of
+from ramify.teams.motion.recordings.clocks import DAY, Timeline, read_timeline
+from ramify.teams.motion.recordings.fetching import Codes, fetch_axes, fetch_codes, type_of
 from ramify.teams.motion.recordings.layout import Layout
 from ramify.teams.motion.recordings.names import plain
 from ramify.teams.motion.recordings.remarks import Remarks
@@ -35,7 +35,7 @@ class Loaded:
     """The subject, the recording and the rows."""
     timeline: Timeline | None
     signals: list[Signal]
-    labels: tuple[list[str], NDArray[np.int32]] | None
+    labels: Codes | None
 
 
 @dataclass
@@ -66,8 +66,16 @@ def is_unlabelled(activity: str) -> bool:
 
 def load(database: Database, source: Source, layout: Layout, notes: Remarks, warnings: Remarks) -> Loaded:
     table = source.table
-    used = {role: _column_for(role, source, layout) for role in ROLES}
-    coded = {role: fetch_codes(database, table, column) for role, column in used.items() if column}
+    used, coded = {}, {}
+    for role in ROLES:
+        if not (column := _column_for(role, source, layout)):
+            continue
+        if codes := fetch_codes(database, table, column):
+            used[role], coded[role] = column, codes
+        elif getattr(layout, f"{role}_column"):
+            raise UsageError(f"Column {column!r} of {source} has too many values. Correct --{role}-column.")
+        else:
+            notes.add("Ignored {}: too many different values.", f"column {column!r}")
     groups = _group(table.row_count, coded.get("subject"), coded.get("recording"))
     sample = np.concatenate([rows[:_JUDGED_ROWS] for *_, rows in groups])[:_JUDGED_ROWS]
     timeline = read_timeline(database, source, layout, sample)
@@ -83,9 +91,10 @@ def load(database: Database, source: Source, layout: Layout, notes: Remarks, war
     if timeline and not layout.rate:
         used["time"] = timeline.column
     for role, column in used.items():
-        if column:
-            unit = f" in {timeline.unit}" if role == "time" and timeline and timeline.unit else ""
-            notes.add("Columns: {}.", f"{role} from {column!r}{unit}")
+        unit = f" in {timeline.unit}" if role == "time" and timeline and timeline.unit else ""
+        notes.add("Columns: {}.", f"{role} from {column!r}{unit}")
+    if timeline and timeline.is_clock and np.nanmin(timeline.seconds) < DAY:
+        notes.add("The times of day in {} have no date, so they are put on 1970-01-01.", str(source))
     read = {*used.values(), *(column for sensor in source.sensors for column in sensor.columns)}
     for warning in table.warnings:
         if not warning.startswith("Column ") or any(warning.startswith(f"Column {c!r}") for c in read):
@@ -127,9 +136,7 @@ def _column_for(role: str, source: Source, layout: Layout) -> str | None:
     return found[0] if found else None
 
 
-def _group(
-    row_count: int, *columns: tuple[list[str], NDArray[np.int32]] | None
-) -> list[tuple[str, str, Rows]]:
+def _group(row_count: int, *columns: Codes | None) -> list[tuple[str, str, Rows]]:
     (subjects, by_subject), (recordings, by_recording) = (
         column or ([""], np.zeros(row_count, np.int32)) for column in columns
     )

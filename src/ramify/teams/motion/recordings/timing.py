@@ -38,7 +38,7 @@ def stretches(times: Times, step: float) -> list[Rows]:
             after = times[row : row + _LASTING_ROWS]
             lasts = len(before) == len(after) == _LASTING_ROWS and after.max() < before.min()
             if lasts and (before[-1] - after[0] > 1 or after[0] <= times[cuts[-1]] < times[cuts[-1] + 1]):
-                cuts.append(row)
+                cuts.append(int(row))
     return [
         rows[start:end][np.argsort(times[start:end], kind="stable")] if backward else rows[start:end]
         for start, end in pairwise([*cuts, len(rows)])
@@ -78,12 +78,16 @@ def rate_of(times: Times) -> float:
     """From the mean step, gaps apart: with rounded timestamps no single step is the true one."""
     steps = np.diff(times[:_JUDGED_ROWS])
     middle, long = np.quantile(steps, [0.5, 0.9], method="lower")
-    usual = steps[steps <= max(1.75 * middle, min(1.5 * long, 4 * middle))]
+    is_usual = steps <= max(1.75 * middle, min(1.5 * long, 4 * middle))
+    doubled = np.flatnonzero(~is_usual & (steps < 2.1 * middle))
+    if len(doubled) > 4 and np.ptp(np.diff(doubled)) <= 2:  # So regular a loss is rounding.
+        is_usual[doubled] = True
+    usual = steps[is_usual]
     rate = float(1 / usual.mean())
     doubt = min(0.02, 2.5 * usual.std() * np.sqrt(1 + len(steps) - len(usual)) / usual.sum()) + 1e-6
     return float(round(rate) if abs(rate - round(rate)) <= doubt * rate else f"{rate:.5g}")
 
 
 def _share_backward(times: Times) -> float:
-    backward = np.count_nonzero(times[1:] < times[:-1])
-    return float(backward / max(1, backward + np.count_nonzero(times[1:] > times[:-1])))
+    backward = int(np.count_nonzero(times[1:] < times[:-1]))
+    return backward / max(1, backward + int(np.count_nonzero(times[1:] > times[:-1])))
