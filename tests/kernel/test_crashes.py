@@ -152,6 +152,25 @@ def test_ctrl_c_does_not_wait_for_a_blocking_function(start, team):
     assert f"ramify resume {run}" in errors and "Traceback" not in errors
 
 
+def test_ctrl_c_is_heard_when_the_system_hands_it_to_another_thread(tmp_path):
+    script = tmp_path / "signalled.py"
+    script.write_text(
+        "import signal, sys, threading, ramify\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "@ramify.task\n"
+        "def block() -> None:\n"
+        "    main, idle = threading.main_thread().ident, 0\n"
+        "    while idle < 20:\n"
+        "        threading.Event().wait(0.005)\n"
+        "        idle = idle + 1 if sys._current_frames()[main].f_code.co_name == 'select' else 0\n"
+        "    signal.pthread_kill(threading.get_ident(), signal.SIGINT)\n"
+        "    threading.Event().wait()\n"
+        "ramify.run(block)\n"
+    )
+    ended = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=60)
+    assert "KeyboardInterrupt" in ended.stderr
+
+
 def test_a_run_has_one_owner_until_that_process_dies(start):
     first = start(*RAMIFY, "run", "x", "--team", "waiting:plain")
     wait_until_blocked(first)

@@ -23,11 +23,17 @@ def wait_for(coroutine: Coroutine[Any, Any, T]) -> T:
 
 def _run_on_new_loop(coroutine: Coroutine[Any, Any, T]) -> T:
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+        _keep_waking(runner.get_loop())
         try:
             return runner.run(coroutine)
         finally:
             # Closing waits for the default pool, where a cancelled `to_thread` call may still be stuck.
             runner.get_loop().set_default_executor(ThreadPoolExecutor())
+
+
+def _keep_waking(loop: asyncio.AbstractEventLoop) -> None:
+    """A Ctrl-C that lands on another thread, or just before the loop sleeps, is seen only when it wakes."""
+    loop.call_later(0.2, _keep_waking, loop)
 
 
 def _run_on_another_thread(coroutine: Coroutine[Any, Any, T]) -> T:
