@@ -118,7 +118,7 @@ _NAMES_BY_MODULE = {
 if not TYPE_CHECKING:  # so that a type checker still reports a misspelt name
 
     def __getattr__(name):
-        if name in ("patterns", "testing"):
+        if name in ("motion", "patterns", "testing"):
             return importlib.import_module(f"ramify.{name}")
         for module, names in _NAMES_BY_MODULE.items():
             if name in names.split():

@@ -1,8 +1,12 @@
 """Flags that several commands share."""
 
 import argparse
+import os
 from datetime import date
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
+
+from ramify.errors import UsageError
 
 if TYPE_CHECKING:
     from ramify.kernel.budget import Budget
@@ -15,6 +19,12 @@ def add_command(subparsers: Subparsers, name: str, summary: str) -> argparse.Arg
     parser = subparsers.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     return parser
+
+
+def add_model_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model", help="local (the default), a GGUF file, a hub name, or PROVIDER:MODEL; also RAMIFY_MODEL"
+    )
 
 
 def add_budget_flags(parser: argparse.ArgumentParser) -> None:
@@ -41,6 +51,12 @@ def budget_from(args: argparse.Namespace) -> "Budget":
     from ramify.kernel.budget import Budget
 
     return Budget(tokens=args.max_tokens, cost=args.max_cost, seconds=args.max_seconds, calls=args.max_calls)
+
+
+def absolute(path: str | Path) -> str:
+    if path == "":
+        raise UsageError("a path is empty. For the current folder, write a dot.")
+    return str(Path(os.path.expanduser(path)).absolute())  # noqa: PTH111 (Path's raises for "~$book.xlsx")
 
 
 def iso_date(text: str) -> date:

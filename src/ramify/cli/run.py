@@ -1,13 +1,14 @@
 """`ramify run`: give a goal and files to a team."""
 
 import argparse
-import os
 from pathlib import Path
 
 from ramify.cli.flags import (
     Subparsers,
+    absolute,
     add_budget_flags,
     add_command,
+    add_model_flag,
     add_sandbox_flag,
     budget_from,
     iso_date,
@@ -20,9 +21,7 @@ def add_parser(subparsers: Subparsers) -> None:
     parser = add_command(subparsers, "run", "reach a goal, such as the answer to a question about your files")
     parser.add_argument("goal", metavar="GOAL", help="what you want, in quotes")
     parser.add_argument("paths", nargs="*", metavar="PATH", help="files, or folders of them")
-    parser.add_argument(
-        "--model", help="local (the default), a GGUF file, a hub name, or PROVIDER:MODEL; also RAMIFY_MODEL"
-    )
+    add_model_flag(parser)
     parser.add_argument("--out", metavar="DIR", help="write the result and its recipe to this folder")
     parser.add_argument("--after", metavar="RUN", help="follow up an earlier run, on its files and model")
     parser.add_argument("--as-of", type=iso_date, metavar="DATE", help='the day that "today" means')
@@ -43,16 +42,13 @@ def _run(args: argparse.Namespace) -> int:
     from ramify.cli.report import run_and_report
     from ramify.dispatch.jobs import follow_up, refuse_bad_job
     from ramify.dispatch.teams import choose_team, load_team, team_argument
-    from ramify.errors import UsageError
 
-    if "" in args.paths or "" in (args.out, args.mcp):
-        raise UsageError("a path is empty. For the current folder, write a dot.")
     job = Job.model_construct(
         goal=args.goal,
-        paths=[Path(_absolute(path)) for path in args.paths],
-        out=args.out and _absolute(args.out),
+        paths=[Path(absolute(path)) for path in args.paths],
+        out=None if args.out is None else absolute(args.out),
         as_of=args.as_of,
-        mcp=args.mcp and _absolute(args.mcp),
+        mcp=None if args.mcp is None else absolute(args.mcp),
         reading=reading_from(args),
     )
     name, model = args.team, args.model
@@ -72,7 +68,3 @@ def _run(args: argparse.Namespace) -> int:
     return run_and_report(
         team, argument, as_json=args.json, model=model, budget=budget_from(args), labels=labels
     )
-
-
-def _absolute(path: str | Path) -> str:
-    return str(Path(os.path.expanduser(path)).absolute())  # noqa: PTH111 (Path's raises for "~$book.xlsx")

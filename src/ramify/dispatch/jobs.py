@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,25 +53,30 @@ def follow_up(run_id: str, job: Job) -> FollowUp:
 def refuse_bad_job(job: Job) -> None:
     if not job.goal.strip():
         raise UsageError('the goal is empty. Say what you want, as in: ramify run "Total sales?" sales.csv')
-    for text in (job.goal, job.out or "", job.mcp or "", *map(str, job.paths)):
-        try:
-            text.encode()
-        except UnicodeEncodeError:
-            raise UsageError(f"{text!a} is not valid UTF-8. Retype it, or rename the file.") from None
-    for path in job.paths:
-        try:
-            path.stat()
-        except OSError as error:
-            raise UsageError(
-                f"cannot read {path}: {error.strerror}. Check the path, and that the goal is in quotes."
-            ) from None
+    _refuse_bad_text(job.goal, job.mcp or "")
+    refuse_bad_paths(job.paths, job.out, "Check the path, and that the goal is in quotes.")
     if job.mcp is not None:
         from ramify.tools.mcp.config import read_servers
 
         read_servers(Path(job.mcp))
-    if job.out is not None:
-        nearest = next(path for path in (Path(job.out), *Path(job.out).parents) if os.path.lexists(path))
+
+
+def refuse_bad_paths(paths: Sequence[Path], out: str | None, cure: str = "Check the path.") -> None:
+    _refuse_bad_text(out or "", *map(str, paths))
+    for path in paths:
+        try:
+            path.stat()
+        except OSError as error:
+            raise UsageError(f"cannot read {path}: {error.strerror}. {cure}") from None
+    if out is not None:
+        nearest = next(path for path in (Path(out), *Path(out).parents) if os.path.lexists(path))
         if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-            raise UsageError(
-                f"results cannot go in {job.out}: {nearest} is not a folder that you may write in."
-            )
+            raise UsageError(f"results cannot go in {out}: {nearest} is not a folder that you may write in.")
+
+
+def _refuse_bad_text(*texts: str) -> None:
+    for text in texts:
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            raise UsageError(f"{text!a} is not valid UTF-8. Retype it, or rename the file.") from None

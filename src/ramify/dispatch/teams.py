@@ -15,7 +15,8 @@ from ramify.kernel.task import Task
 
 GENERAL_LEAD = "lead"
 
-Fit = Literal["all", "part", "none"]
+Fit = Literal["only", "all", "part", "none"]
+"""How much of a job a team can do. "only" is all of it, on files that no other team understands."""
 
 
 def installed_teams() -> dict[str, str]:
@@ -37,7 +38,9 @@ def offers(job: Job) -> dict[str, tuple[Task[..., Any], Fit]]:
 
 def choose_team(job: Job) -> str:
     """The one team that plainly fits, or else the general lead."""
-    whole = [] if job.mcp else [name for name, (_, fit) in offers(job).items() if fit == "all"]
+    fits = {} if job.mcp else {name: fit for name, (_, fit) in offers(job).items()}
+    best = "only" if "only" in fits.values() else "all"
+    whole = [name for name, fit in fits.items() if fit == best]
     return whole[0] if len(whole) == 1 else GENERAL_LEAD
 
 

@@ -115,3 +115,8 @@ class Model(Protocol):
 def takes_images(model: Model) -> bool:
     """A model says so with an attribute of this name."""
     return bool(getattr(model, "takes_images", False))
+
+
+def is_small_model(model: Model) -> bool:
+    """Whether to lead it closely. A short context is the one sign of size that every model gives."""
+    return model.context_tokens <= 16_384

@@ -1,6 +1,7 @@
 """The recipe format, the checks on a query, and the runner that needs no model."""
 
 from ramify.recipes.checks import check_query, doubts
+from ramify.recipes.checks.text import unfounded_numbers
 from ramify.recipes.making import make_recipe
 from ramify.recipes.periods import Period, find_periods
 from ramify.recipes.recipe import Condition, Recipe
@@ -17,4 +18,5 @@ __all__ = [
     "make_recipe",
     "read_recipe",
     "run_recipe",
+    "unfounded_numbers",
 ]

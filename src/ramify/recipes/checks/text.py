@@ -4,36 +4,49 @@ import json
 import re
 from collections.abc import Iterable
 
+from pydantic import JsonValue
+
 from ramify.answer import Check
 from ramify.files import Rows
 
 _NUMBER = re.compile(r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:e[+-]\d{1,3}(?!\d))?")
+_SIGNED_NUMBER = re.compile(rf"(?:(?<!\w)[-−])?{_NUMBER.pattern}")
 
 
 def check_numbers(text: str, rows: Rows, given: Iterable[str]) -> Check:
     """`given` are the query's own literals, so that a template may say "in 2025" or "the top 3"."""
-    unseen = {match[0]: text.startswith("%", match.end()) for match in _NUMBER.finditer(text)}
-    count = len(unseen)
-    for cell in (rows.row_count, *rows.columns, *given, *(cell for row in rows.rows for cell in row)):
-        if not unseen:
-            break
-        if isinstance(cell, int | float):
-            unseen = {
-                shown: percent for shown, percent in unseen.items() if not _rounds(cell, shown, percent)
-            }
-        elif cell is not None:
-            for number in _NUMBER.findall(
-                cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False)
-            ):
-                unseen.pop(number, None)
+    cells = (rows.row_count, *rows.columns, *given, *(cell for row in rows.rows for cell in row))
+    unseen = unfounded_numbers(text, cells)
     if unseen:
         detail = (
             f"The answer's text says {', '.join(unseen)}, which is not in the result. "
             "In the recipe's [answer], write a column's name in braces in its place."
         )
         return Check(name="numbers", passed=False, detail=detail)
-    detail = "every number in the text is in the result" if count else "the text has no number"
+    detail = "every number in the text is in the result" if _NUMBER.search(text) else "the text has no number"
     return Check(name="numbers", passed=True, detail=detail)
+
+
+def unfounded_numbers(text: str, sources: Iterable[JsonValue], *, signed: bool = False) -> list[str]:
+    """The text's numbers that no source rounds to or spells out. Prose often drops a sign: "fell by 3"."""
+    unseen = {
+        match[0].replace("−", "-"): text.startswith("%", match.end())
+        for match in (_SIGNED_NUMBER if signed else _NUMBER).finditer(text)
+    }
+    for source in sources:
+        if not unseen:
+            break
+        if isinstance(source, int | float):
+            number = source if signed else abs(source)
+            unseen = {
+                shown: percent for shown, percent in unseen.items() if not _rounds(number, shown, percent)
+            }
+        elif source is not None:
+            for spelled in _NUMBER.findall(
+                source if isinstance(source, str) else json.dumps(source, ensure_ascii=False)
+            ):
+                unseen.pop(spelled, None)
+    return list(unseen)
 
 
 def check_preview(template: str, rows: Rows) -> Check:
@@ -52,4 +65,4 @@ def _rounds(number: float, shown: str, is_percent: bool) -> bool:
     step = float(f"1e{int(exponent or 0) - len(digits.partition('.')[2])}")
     value = float(shown.replace(",", ""))
     scales = (1, 100) if is_percent else (1,)
-    return any(abs(abs(number) * scale - value) <= step / 2 + value * 1e-14 for scale in scales)
+    return any(abs(number * scale - value) <= step / 2 + abs(value) * 1e-14 for scale in scales)

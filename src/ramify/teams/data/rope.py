@@ -3,8 +3,7 @@
 from pydantic import BaseModel
 
 import ramify
-
-_SMALL_CONTEXT = 16_384
+from ramify.models.protocol import is_small_model
 
 
 class Rope(BaseModel):
@@ -21,7 +20,7 @@ class Rope(BaseModel):
 
 
 def rope_for(model: ramify.Model) -> Rope:
-    if model.context_tokens <= _SMALL_CONTEXT:
+    if is_small_model(model):
         room = min(model.context_tokens * 3 // 5, 4800)
         return Rope(
             led=True, steered=model.steerable, schema_room=room, examples=5, candidates=5, reply_tokens=256

@@ -1,0 +1,67 @@
+"""How far a run of windows lies from an activity's examples, beside how far held-out people lie."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ramify.teams.motion.features import Floats, Ints
+from ramify.teams.motion.knowledge.examples import Examples, deal
+from ramify.teams.motion.knowledge.index import Space
+
+RUN_LENGTHS = (1, 2, 4, 8, 16)
+"""In windows. A longer run averages more noise away, so each length has its own yardstick."""
+_FOLDS = 7
+_USUAL = 70
+_ALLOWANCE_FOR_ONE_SUBJECT = 2.0
+"""Held-out windows of the same person lie closer than another person's would."""
+
+
+@dataclass(frozen=True)
+class Anchors:
+    """The mean of each activity, as each subject does it."""
+
+    space: Space
+    points: Floats
+    activities: Ints
+
+    @classmethod
+    def of(cls, space: Space, scaled: Floats, activities: Ints, examples: Examples) -> Self:
+        groups = _runs(activities, examples.subjects)
+        points = space.place(np.stack([scaled[group].mean(axis=0) for group in groups]))
+        return cls(space, points, activities[[group[0] for group in groups]])
+
+    def distances(self, means: Floats, activities: Ints) -> Floats:
+        """Shape (runs, 2): both of the space's distances, from each run to its activity's nearest anchor."""
+        is_own = activities[:, None] == self.activities
+        both = self.space.distances(self.space.place(means), self.points)
+        return np.stack([np.where(is_own, distances, np.inf).min(axis=1) for distances in both], axis=1)
+
+
+def usual_distances(scaled: Floats, activities: Ints, examples: Examples) -> Floats:
+    """Shape (activities, run lengths, 2). Each fold is measured in a space made without it."""
+    count = activities.max() + 1
+    found: list[list[list[Floats]]] = [[[] for _ in RUN_LENGTHS] for _ in range(count)]
+    folds = deal(activities, examples.subjects, _FOLDS)
+    for fold in np.unique(folds):
+        kept = folds != fold
+        space = Space.fit(scaled[kept], activities[kept])
+        anchors = Anchors.of(space, scaled[kept], activities[kept], examples[kept])
+        runs = [run for run in _runs(activities, examples.sources, folds) if folds[run[0]] == fold]
+        for at, length in enumerate(RUN_LENGTHS):
+            parts = [part for run in runs for part in np.array_split(run, -(-len(run) // length))[:4]]
+            theirs = activities[[part[0] for part in parts]]
+            distances = anchors.distances(np.stack([scaled[part].mean(axis=0) for part in parts]), theirs)
+            for activity, pair in zip(theirs, distances, strict=True):
+                found[activity][at].append(pair)
+    usual = np.array([[np.percentile(pairs, _USUAL, axis=0) for pairs in lengths] for lengths in found])
+    for activity in range(count):
+        if len(np.unique(examples.subjects[activities == activity])) == 1:
+            usual[activity] *= _ALLOWANCE_FOR_ONE_SUBJECT
+    return usual.astype(np.float32)
+
+
+def _runs(*columns: np.ndarray) -> list[Ints]:
+    """The row numbers, split wherever a column changes."""
+    changes = np.any([column[1:] != column[:-1] for column in columns], axis=0)
+    return np.split(np.arange(len(columns[0])), np.flatnonzero(changes) + 1)

@@ -1,0 +1,66 @@
+"""The team's door for `ramify run`: it labels, and the data team answers questions on the segments."""
+
+from pathlib import Path
+
+import ramify
+from ramify.folders import home_folder
+from ramify.teams.motion.offer import ASKS_FOR_LABELS, MANIFEST, knowledge_bases
+from ramify.teams.motion.results import Labelling
+
+
+@ramify.task(name="motion team")
+async def answer_about_motion(job: ramify.Job) -> Labelling:
+    """Names the activities in the person's motion sensor recordings, and answers questions about them."""
+    from ramify.teams.motion.inputs import Unlabelled
+    from ramify.teams.motion.labelling import label
+    from ramify.teams.motion.recordings import Layout
+
+    knowledge_base, recordings = _sorted_paths(job.paths)
+    source = ramify.Evidence(kind="source", text=", ".join(map(str, job.paths)))
+    earlier = job.earlier[-1].answer if job.earlier else None
+    if earlier and source in earlier.evidence and earlier.files and Path(earlier.files[0]).exists():
+        labelling = Labelling(text="", files=earlier.files[:3])
+    else:
+        labelling = Labelling(text="")
+    wants_labels = bool(ASKS_FOR_LABELS.search(job.goal))
+    if wants_labels or not labelling.files:
+        inputs = Unlabelled(
+            paths=recordings, knowledge_base=knowledge_base, layout=Layout(reading=job.reading)
+        )
+        labelling = await label(
+            inputs, "doubtful", None, job.out or str(home_folder() / "motion" / ramify.run_id())
+        )
+    if not wants_labels:
+        labelling = await _ask_about_segments(job, labelling)
+    labelling.evidence.append(source)
+    return labelling
+
+
+async def _ask_about_segments(job: ramify.Job, labelling: Labelling) -> Labelling:
+    from ramify.teams.data import team
+
+    about_segments = [turn for turn in job.earlier if turn.answer.recipe]
+    question = ramify.Job(
+        goal=job.goal, paths=[Path(labelling.files[0])], out=job.out, as_of=job.as_of, earlier=about_segments
+    )
+    answer = await team(question)
+    answer.checks += labelling.checks
+    answer.warnings += labelling.warnings
+    answer.files = [*labelling.files, *answer.files]
+    return Labelling(**dict(answer), segments=labelling.segments)
+
+
+def _sorted_paths(paths: list[Path]) -> tuple[Path, list[Path]]:
+    found = knowledge_bases(paths)
+    if len(found) > 1:
+        raise ramify.UsageError(
+            f"There are {len(found)} knowledge bases: {', '.join(map(str, found))}. Give one."
+        )
+    if not found:
+        raise ramify.UsageError(
+            "Naming activities needs labelled examples. Make a knowledge base from some, with "
+            "`ramify motion learn PATH --out KB`, and then give KB after the recordings."
+        )
+    if not (recordings := [path for path in paths if path not in (found[0], found[0] / MANIFEST)]):
+        raise ramify.UsageError(f"{found[0]} is a knowledge base. Give the recordings to label as well.")
+    return found[0], recordings

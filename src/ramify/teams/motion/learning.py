@@ -1,0 +1,140 @@
+"""Learning a knowledge base, or adding to one."""
+
+import os
+from collections import Counter
+from pathlib import Path
+
+import ramify
+from ramify.files.export import write_result
+from ramify.teams.motion.inputs import Inputs
+from ramify.teams.motion.knowledge import KEY_FEATURES, Knowledge, storage
+from ramify.teams.motion.offer import MANIFEST
+from ramify.teams.motion.results import Learning
+from ramify.teams.motion.teaching import teach
+from ramify.teams.motion.wording import counted, rounded
+
+_HARD_BELOW = 0.85
+_PAIR_COLUMNS = "activity other sensor held_out_accuracy feature unit importance mean deviation other_mean other_deviation"
+
+
+@ramify.task(name="learn activities")
+def learn(inputs: Inputs, out: str, add: bool, replace: bool, window: float | None) -> Learning:
+    folder = Path(out)
+    _refuse_bad_folder(folder, add, replace)
+    taught = None if add else teach(inputs.found.recordings, None, window, inputs.place, inputs.remarks)
+    with storage.writing(folder):
+        old = storage.load(folder) if (folder / MANIFEST).exists() and not replace else None
+        if taught is None:
+            taught = teach(inputs.found.recordings, old, window, inputs.place, inputs.remarks)
+        elif old is not None and not _covers(taught, old):
+            raise ramify.UsageError(
+                f"{folder} is a knowledge base with other examples. Give --add to keep them, "
+                "--replace to drop them, or another --out."
+            )
+        kept = sum(len(sensor.derived.rules) for sensor in taught.sensors.values())
+        computed = sum(len(sensor.pairs()) for sensor in taught.sensors.values()) - kept
+        ramify.note(f"{counted(computed, 'rule')} to compute, {kept:,} kept")
+        trials = storage.read_manifest(folder).trials if old and old.activities == taught.activities else []
+        storage.save(taught, folder, trials)
+        [pairs, _] = write_result(_PAIR_COLUMNS.split(), _pair_rows(taught), folder, "pairs", [])
+    return _summary(taught, inputs, [str(folder), str(pairs)], computed, kept)
+
+
+def _refuse_bad_folder(folder: Path, add: bool, replace: bool) -> None:
+    if add and replace:
+        raise ramify.UsageError("--add keeps the knowledge base and --replace drops it. Give only one.")
+    if add:
+        storage.read_manifest(folder)
+    elif os.path.lexists(folder) and not (folder / MANIFEST).exists():
+        left_by_a_crash = (".", "arrays-")
+        if not folder.is_dir() or any(not file.name.startswith(left_by_a_crash) for file in folder.iterdir()):
+            raise ramify.UsageError(
+                f"{folder} holds other things. A knowledge base needs a folder of its own."
+            )
+
+
+def _covers(new: Knowledge, old: Knowledge) -> bool:
+    """Whether every recording that the old one was learnt from is in the new one."""
+    sources = [
+        {source for one in each.sensors.values() for source in one.examples.sources} for each in (new, old)
+    ]
+    return sources[0] >= sources[1] and set(new.activities) >= set(old.activities)
+
+
+def _pair_rows(knowledge: Knowledge) -> list[list[object]]:
+    """For each pair of activities, its most important features on any sensor."""
+    found: dict[tuple[str, str], list[tuple[float, list[object]]]] = {}
+    for name, sensor in knowledge.sensors.items():
+        statistics = {
+            activity: (values.mean(axis=0), values.std(axis=0))
+            for activity in sensor.activities
+            for values in [sensor.values[sensor.rows(activity)]]
+        }
+        for pair, rule in sensor.derived.rules.items():
+            for at, importance in zip(rule.features[:KEY_FEATURES], rule.importance, strict=False):
+                feature = sensor.feature_set.features[at]
+                figures = [importance, *(column[at] for activity in pair for column in statistics[activity])]
+                row = [
+                    *pair,
+                    name,
+                    rounded(rule.accuracy),
+                    feature.name,
+                    feature.unit,
+                    *map(rounded, figures),
+                ]
+                found.setdefault(pair, []).append((importance / (rule.error + 0.02), row))
+    return [
+        row
+        for pair in sorted(found)
+        for _, row in sorted(found[pair], key=lambda one: -one[0])[:KEY_FEATURES]
+    ]
+
+
+def _summary(knowledge: Knowledge, inputs: Inputs, files: list[str], computed: int, kept: int) -> Learning:
+    windows: Counter[str] = Counter()
+    people: dict[str, set[str]] = {activity: set() for activity in knowledge.activities}
+    accuracy: dict[tuple[str, str], float] = {}
+    for sensor in knowledge.sensors.values():
+        windows |= Counter(sensor.examples.activities.tolist())
+        for activity in sensor.activities:
+            people[activity].update(sensor.examples.subjects[sensor.rows(activity)].tolist())
+        for pair, rule in sensor.derived.rules.items():
+            accuracy[pair] = max(accuracy.get(pair, 0), rule.accuracy)
+    warnings = inputs.warnings()
+    if alone := [activity for activity, names in people.items() if len(names) == 1]:
+        which = "Each activity has" if len(alone) == len(people) else f"{', '.join(alone)}: there is"
+        warnings.append(
+            f"{which} only one subject, so the rules were checked on other periods of that person."
+        )
+    if len(people) == 1:
+        warnings.append("Labelling needs two activities. Bring in another with --add.")
+    return Learning(
+        text=(
+            f"The knowledge base has {counted(len(people), 'activity', 'activities')} from "
+            f"{counted(len(knowledge.subjects), 'subject')}, on {', '.join(knowledge.sensors)}, "
+            "in windows of "
+            f"{knowledge.seconds:.3g} s at {knowledge.rate:g} Hz. Rules for pairs: {computed:,} computed, "
+            f"{kept:,} kept."
+        ),
+        table=ramify.ResultTable(
+            columns=["activity", "windows", "subjects"],
+            rows=[[activity, windows[activity], len(names)] for activity, names in people.items()],
+        ),
+        evidence=[
+            *(
+                ramify.Evidence(
+                    kind="hard to tell apart", text=f"{a} and {b}: {share:.0%} right when held out"
+                )
+                for (a, b), share in sorted(accuracy.items(), key=lambda item: item[1])[:5]
+                if share < _HARD_BELOW
+            ),
+            *(ramify.Evidence(kind="reading", text=note) for note in inputs.found.notes),
+        ],
+        warnings=warnings,
+        files=files,
+        activities={activity: windows[activity] for activity in people},
+        sensors=list(knowledge.sensors),
+        subjects=knowledge.subjects,
+        rules_computed=computed,
+        rules_kept=kept,
+    )
