@@ -1,16 +1,15 @@
 """Sorting recordings by the view of the knowledge base that suits them, orientation included."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
-
-import numpy as np
 
 from ramify.errors import UsageError
 from ramify.teams.motion.features import Ints
 from ramify.teams.motion.knowledge import Knowledge
 from ramify.teams.motion.matching import View, match
 from ramify.teams.motion.measured import Batch, Piece
+from ramify.teams.motion.orientation import seems_turned
 from ramify.teams.motion.recording import Recording
 from ramify.teams.motion.recordings import Remarks
 from ramify.teams.motion.results import Orientation
@@ -19,8 +18,6 @@ from ramify.teams.motion.windows import Stretch, stretches
 Cut = Callable[[Recording, Stretch, int], Ints]
 """Where the windows of a stretch start, given their length."""
 
-_SAMPLED_WINDOWS = 24
-_TURNED_FROM = 0.5
 _TURNED = "{}: the device seems to be worn another way round, so features that depend on that are left out."
 
 
@@ -63,49 +60,11 @@ def batches(
 
 def _turned(matched: Sequence[tuple[View, list[Piece]]], seen: Callable[[View], Knowledge]) -> list[bool]:
     """A person's recordings are judged together, since stillness alone cannot show how a device is worn."""
-    people: defaultdict[object, list[Piece]] = defaultdict(list)
+    people: defaultdict[tuple[View, object], list[Piece]] = defaultdict(list)
     keys = [(view, pieces[0].recording.subject or id(pieces)) for view, pieces in matched]
     for key, (_, pieces) in zip(keys, matched, strict=True):
         people[key] += pieces
-    verdicts = {key: _seems_turned(key[0], list(_sample(people[key])), seen) for key in dict.fromkeys(keys)}
+    verdicts = {
+        key: seems_turned(pieces, seen(key[0].in_any_orientation())) for key, pieces in people.items()
+    }
     return [verdicts[key] for key in keys]
-
-
-def _sample(pieces: Sequence[Piece]) -> Iterable[Piece]:
-    places = [(piece, at) for piece in pieces for at in range(len(piece.offsets))]
-    for piece, at in places[:: max(len(places) // (4 * _SAMPLED_WINDOWS), 1)]:
-        yield Piece(piece.recording, piece.stretch, piece.offsets[at : at + 1])
-
-
-def _seems_turned(view: View, sample: list[Piece], seen: Callable[[View], Knowledge]) -> bool:
-    """Whether moving windows are strange as they are, and ordinary once orientation is set aside."""
-    as_worn = Batch(seen(view), sample)
-    moving = _moving(as_worn)
-    if len(moving) < 3:
-        return False
-    strangeness = _strangeness(as_worn, moving)
-    if strangeness < _TURNED_FROM:
-        return False
-    return bool(
-        strangeness - _strangeness(Batch(seen(view.in_any_orientation()), sample), moving) > _TURNED_FROM
-    )
-
-
-def _moving(batch: Batch) -> Ints:
-    brisk = {"m/s²": 0.8, "rad/s": 0.3}
-    moving = np.zeros(len(batch), bool)
-    for name, sensor in batch.knowledge.sensors.items():
-        features = sensor.feature_set.features
-        at = [feature.name for feature in features].index("deviation along the main direction")
-        moving |= batch.values[name][:, at] > brisk[features[at].unit]
-    return np.flatnonzero(moving)
-
-
-def _strangeness(batch: Batch, rows: Ints) -> float:
-    """The log of the distance to the closest activity over the usual one, for the more ordinary windows."""
-    ratios = []
-    for name, scaled in batch.scaled(rows).items():
-        sensor = batch.knowledge.sensors[name]
-        distances = sensor.index.search(scaled)[0]
-        ratios.append(np.log(distances.min(axis=1) / sensor.usual[distances.argmin(axis=1), 0, 0]))
-    return float(np.percentile(np.mean(ratios, axis=0), 30))

@@ -20,7 +20,7 @@ from ramify.teams.motion.recording import UNKNOWN, Recording
 from ramify.teams.motion.results import Agents, Evaluation, ModelTrial, Orientation
 from ramify.teams.motion.review import Case, review
 from ramify.teams.motion.teaching import UNNAMED, labelled_recordings, labelled_windows, teach, without
-from ramify.teams.motion.verdicts import Verdict, judge
+from ramify.teams.motion.verdicts import Verdict, judge_windows
 from ramify.teams.motion.wording import counted
 
 _FOLDS = 3
@@ -158,15 +158,12 @@ def window_batches(recordings: Sequence[Recording], knowledge: Knowledge, inputs
 
 
 def truths_of(batch: Batch) -> list[str]:
-    length = batch.knowledge.length
-    return [
-        name for piece in batch.pieces for name in labelled_windows(piece.recording, piece.stretch, length)[1]
-    ]
+    found = (labelled_windows(one.recording, one.stretch, batch.knowledge.length) for one in batch.pieces)
+    return [label.activity for _, labels in found for label in labels]
 
 
 def window_verdicts(batch: Batch) -> list[Verdict]:
-    scores = batch.blockwise(lambda scaled, _: evidence.weigh(batch.knowledge, scaled))
-    return judge(batch, scores, [range(row, row + 1) for row in range(len(batch))])
+    return judge_windows(batch, batch.blockwise(lambda scaled, _: evidence.weigh(batch.knowledge, scaled)))
 
 
 def questions_about(batch: Batch, verdicts: Sequence[Verdict], truths: Sequence[str]) -> list[Question]:

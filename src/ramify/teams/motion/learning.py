@@ -14,7 +14,8 @@ from ramify.teams.motion.teaching import teach
 from ramify.teams.motion.wording import counted, rounded
 
 _HARD_BELOW = 0.85
-_PAIR_COLUMNS = "activity other sensor held_out_accuracy feature unit importance mean deviation other_mean other_deviation"
+_PAIR_COLUMNS = ["activity", "other", "sensor", "held_out_accuracy", "feature", "unit", "importance"]
+_PAIR_COLUMNS += ["mean", "deviation", "other_mean", "other_deviation"]
 
 
 @ramify.task(name="learn activities")
@@ -36,7 +37,7 @@ def learn(inputs: Inputs, out: str, add: bool, replace: bool, window: float | No
         ramify.note(f"{counted(computed, 'rule')} to compute, {kept:,} kept")
         trials = storage.read_manifest(folder).trials if old and old.activities == taught.activities else []
         storage.save(taught, folder, trials)
-        [pairs, _] = write_result(_PAIR_COLUMNS.split(), _pair_rows(taught), folder, "pairs", [])
+        [pairs, _] = write_result(_PAIR_COLUMNS, _pair_rows(taught), folder, "pairs", [])
     return _summary(taught, inputs, [str(folder), str(pairs)], computed, kept)
 
 
@@ -92,12 +93,10 @@ def _pair_rows(knowledge: Knowledge) -> list[list[object]]:
 
 def _summary(knowledge: Knowledge, inputs: Inputs, files: list[str], computed: int, kept: int) -> Learning:
     windows: Counter[str] = Counter()
-    people: dict[str, set[str]] = {activity: set() for activity in knowledge.activities}
+    people = {name: knowledge.subjects_of(name) for name in knowledge.activities}
     accuracy: dict[tuple[str, str], float] = {}
     for sensor in knowledge.sensors.values():
         windows |= Counter(sensor.examples.activities.tolist())
-        for activity in sensor.activities:
-            people[activity].update(sensor.examples.subjects[sensor.rows(activity)].tolist())
         for pair, rule in sensor.derived.rules.items():
             accuracy[pair] = max(accuracy.get(pair, 0), rule.accuracy)
     warnings = inputs.warnings()

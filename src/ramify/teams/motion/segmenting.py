@@ -1,20 +1,24 @@
 """Cutting a stream into segments of one activity each."""
 
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 import numpy as np
 
 from ramify.teams.motion.features import Floats, Ints
+from ramify.teams.motion.knowledge import Knowledge
 from ramify.teams.motion.measured import Batch, Piece
 from ramify.teams.motion.recording import Recording
-from ramify.teams.motion.verdicts import Verdict, floored, judge
+from ramify.teams.motion.verdicts import Verdict, floored, judge, judge_windows
 from ramify.teams.motion.windows import Stretch
 
 OVERLAP = 2
 """Windows that cover each moment."""
-_SWITCH_COST = 8.0
-"""In log odds: what a change of activity must gain."""
+_LEAST_COST = 1.0
+_COST_OF_DOUBLING = 3.5
+_MOST_COST = 24.0
+_SNIPPET_WINDOWS = 8
+_NOVELTY_COST = 12.0
 
 
 @dataclass(frozen=True)
@@ -34,15 +38,31 @@ def sliding_windows(_: Recording, stretch: Stretch, length: int) -> Ints:
     return np.append(offsets, last) if last - offsets[-1] > length // 8 else offsets
 
 
-def smooth(scores: Floats, cost: float = _SWITCH_COST) -> Ints:
-    """The labels with the greatest total score, less `cost` for each change (Viterbi)."""
+def entry_costs(knowledge: Knowledge) -> Floats:
+    """What it costs, in log odds, to begin a segment of each activity. Those that are brief cost less."""
+    durations: dict[str, float] = {}
+    for sensor in knowledge.sensors.values():
+        durations |= {
+            name: np.median(sensor.examples.durations[sensor.rows(name)]) for name in sensor.activities
+        }
+    windows = np.array([durations[name] for name in knowledge.activities]) / knowledge.seconds
+    # If every labelled interval is short, they are snippets, and say nothing of how long an activity lasts.
+    windows *= max(_SNIPPET_WINDOWS / windows.max(), 1)
+    costs: Floats = np.minimum(_LEAST_COST + _COST_OF_DOUBLING * np.log2(windows), _MOST_COST).astype(
+        np.float32
+    )
+    return costs
+
+
+def smooth(scores: Floats, costs: Floats | float) -> Ints:
+    """The labels with the greatest total score, less the cost of each one that is changed to (Viterbi)."""
     total = np.zeros(scores.shape[1])
     stays, leaders = np.empty(scores.shape, bool), np.empty(len(scores), np.intp)
     for at, row in enumerate(floored(scores)):
         leaders[at] = total.argmax()
-        total -= total[leaders[at]]
-        stays[at] = total >= -cost
-        total = np.maximum(total, -cost) + row
+        entering = total[leaders[at]] - costs
+        stays[at] = total >= entering
+        total = np.maximum(total, entering) + row
     labels, label = np.empty(len(scores), np.intp), total.argmax()
     for at in range(len(scores) - 1, -1, -1):
         labels[at] = label
@@ -51,36 +71,43 @@ def smooth(scores: Floats, cost: float = _SWITCH_COST) -> Ints:
 
 
 def split(batch: Batch, scores: Floats) -> list[Part]:
-    each_window = judge(batch, scores, [range(row, row + 1) for row in range(len(batch))])
-    familiarity = np.clip([verdict.familiarity for verdict in each_window], 0.1, 0.9).astype(np.float32)
-    parts = []
-    for piece, (first, stop) in zip(batch.pieces, pairwise(batch.edges.tolist()), strict=True):
+    familiar = np.clip([one.familiarity for one in judge_windows(batch, scores)], 0.1, 0.9)
+    novelty, costs = np.log([familiar, 1 - familiar], dtype=np.float32).T, entry_costs(batch.knowledge)
+    breaks, edges = set(batch.edges.tolist()), [0]
+    for first, stop in pairwise(batch.edges.tolist()):
         # Something new may lie within a known activity's run, and score most like that activity.
-        novelty = smooth(np.log([familiarity[first:stop], 1 - familiarity[first:stop]]).T)
-        changes = np.diff(smooth(scores[first:stop])) | np.diff(novelty)
-        edges = [first, *(first + 1 + np.flatnonzero(changes)).tolist(), stop]
-        found = _judged(batch, scores, edges)
-        names = [-1 if verdict.is_unknown else verdict.ranking[0] for verdict in found]
-        merged = [next(run)[1] for _, run in groupby(zip(names, edges, strict=False), lambda pair: pair[0])]
-        if len(merged) < len(found):
-            edges = [*merged, stop]
-            found = _judged(batch, scores, edges)
-        times = _times(piece, [edge - first for edge in edges[1:-1]], batch.knowledge.length)
-        parts += [Part(piece, *span, verdict) for span, verdict in zip(pairwise(times), found, strict=True)]
-    return parts
+        changes = np.diff(smooth(scores[first:stop], costs)) | np.diff(
+            smooth(novelty[first:stop], _NOVELTY_COST)
+        )
+        edges += [*(first + 1 + np.flatnonzero(changes)).tolist(), stop]
+    while True:
+        verdicts = judge(batch, scores, [_inside(*run, breaks) for run in pairwise(edges)], OVERLAP)
+        names = [-1 if verdict.is_unknown else verdict.ranking[0] for verdict in verdicts]
+        idle = {edge for edge, (a, b) in zip(edges[1:], pairwise(names), strict=False) if a == b} - breaks
+        if not idle:
+            break
+        edges = [edge for edge in edges if edge not in idle]
+    numbers = np.searchsorted(batch.edges, edges[:-1], side="right") - 1
+    return [
+        Part(batch.pieces[at], _time(batch, at, first), _time(batch, at, stop), verdict)
+        for at, (first, stop), verdict in zip(numbers, pairwise(edges), verdicts, strict=True)
+    ]
 
 
-def _judged(batch: Batch, scores: Floats, edges: list[int]) -> list[Verdict]:
+def _inside(first: int, stop: int, breaks: set[int]) -> range:
     """A window at a change shows two activities, so it is left out where there are enough others."""
-    runs = []
-    for first, stop in pairwise(edges):
-        trim = stop - first > 3
-        runs.append(range(first + (trim and first != edges[0]), stop - (trim and stop != edges[-1])))
-    return judge(batch, scores, runs, OVERLAP)
+    if stop - first <= 3:
+        return range(first, stop)
+    return range(first + (first not in breaks), stop - (stop not in breaks))
 
 
-def _times(piece: Piece, changes: list[int], length: int) -> list[float]:
+def _time(batch: Batch, number: int, edge: int) -> float:
     """A change lies midway between the centres of the windows on either side."""
-    stretch, offsets = piece.stretch, piece.offsets
-    middles = [float(offsets[at - 1] + offsets[at] + length) / 2 for at in changes]
-    return [stretch.start, *(stretch.start + middle / stretch.rate for middle in middles), stretch.end]
+    stretch, offsets, at = (
+        batch.pieces[number].stretch,
+        batch.pieces[number].offsets,
+        edge - batch.edges[number],
+    )
+    if at in (0, len(offsets)):
+        return stretch.end if at else stretch.start
+    return stretch.start + float(offsets[at - 1] + offsets[at] + batch.knowledge.length) / 2 / stretch.rate

@@ -11,7 +11,7 @@ from ramify.errors import UsageError
 from ramify.teams.motion.features import FeatureSet, Ints
 from ramify.teams.motion.knowledge import Examples, Knowledge, Sensor
 from ramify.teams.motion.matching import FEWEST_SAMPLES, SAME_RATE, too_slow, usable_tracks
-from ramify.teams.motion.recording import Recording, Track, kind_of, place_of, sensor_name
+from ramify.teams.motion.recording import Interval, Recording, Track, kind_of, place_of, sensor_name
 from ramify.teams.motion.recordings import Remarks
 from ramify.teams.motion.windows import Stretch, stretches
 
@@ -100,16 +100,16 @@ def labelled_recordings(recordings: Sequence[Recording]) -> list[Recording]:
     )
 
 
-def labelled_windows(recording: Recording, stretch: Stretch, length: int) -> tuple[Ints, list[str]]:
-    """Windows that do not overlap, from the start of each labelled interval, and their activities."""
+def labelled_windows(recording: Recording, stretch: Stretch, length: int) -> tuple[Ints, list[Interval]]:
+    """Windows that do not overlap, from the start of each labelled interval, and their labels."""
     offsets: list[int] = []
-    activities: list[str] = []
+    labels: list[Interval] = []
     for label in recording.labels:
         first, last = (round((time - stretch.start) * stretch.rate) for time in (label.start, label.end))
         starts = range(max(first, 0), min(last, stretch.samples) - length + 1, length)
         offsets += starts
-        activities += [label.activity] * len(starts)
-    return np.array(offsets, np.intp), activities
+        labels += [label] * len(starts)
+    return np.array(offsets, np.intp), labels
 
 
 def _source_of(track: Track) -> str:
@@ -146,8 +146,8 @@ def _at_a_shared_rate(
 def _examples(recording: Recording, tracks: dict[str, Track], known: Knowledge) -> dict[str, Examples]:
     parts: defaultdict[str, list[Examples]] = defaultdict(list)
     for stretch in stretches(tracks, known.rate):
-        offsets, activities = labelled_windows(recording, stretch, known.length)
-        if not activities:
+        offsets, labels = labelled_windows(recording, stretch, known.length)
+        if not labels:
             continue
         windows = {name: stretch.windows(name, offsets, known.length) for name in tracks}
         for name, own in windows.items():
@@ -155,11 +155,12 @@ def _examples(recording: Recording, tracks: dict[str, Track], known: Knowledge) 
             examples = Examples(
                 windows=own,
                 gravity=gravity if kind_of(name) == "gyro" else own[:, :0],
-                activities=np.array(activities),
+                activities=np.array([label.activity for label in labels]),
                 subjects=np.full(len(own), recording.subject or UNNAMED),
                 recordings=np.full(len(own), recording.name),
                 sources=np.full(len(own), _source_of(tracks[name])),
                 starts=stretch.start + offsets / stretch.rate,
+                durations=np.array([label.end - label.start for label in labels]),
             )
             parts[name].append(examples)
     return {name: Examples.joined(found) for name, found in parts.items()}

@@ -105,6 +105,9 @@ class Sensor:
         """The same examples, as a device with another rate or orientation would have given them."""
         if feature_set == self.feature_set:
             return self
+        if feature_set == replace(self.feature_set, any_orientation=True):
+            kept = [not feature.turns for feature in self.feature_set.features]
+            return type(self)(feature_set, self.examples, Derived(values=self.values[:, kept]))
         shrink = self.feature_set.rate / feature_set.rate
         positions = np.minimum(np.arange(length) * shrink, self.examples.windows.shape[-1] - 1)
         windows, gravity = (
@@ -134,3 +137,7 @@ class Knowledge:
         return sorted(
             {name for sensor in self.sensors.values() for name in sensor.examples.subjects.tolist()}
         )
+
+    def subjects_of(self, activity: str) -> set[str]:
+        examples = (sensor.examples for sensor in self.sensors.values())
+        return {name for one in examples for name in one.subjects[one.activities == activity].tolist()}

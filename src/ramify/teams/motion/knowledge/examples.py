@@ -24,6 +24,8 @@ class Examples:
     sources: Texts
     """A digest of the track, which recognises a recording under any name."""
     starts: NDArray[np.float64]
+    durations: NDArray[np.float64]
+    """Of the labelled interval that each came from."""
 
     def __len__(self) -> int:
         return len(self.starts)

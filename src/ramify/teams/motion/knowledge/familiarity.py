@@ -13,7 +13,7 @@ RUN_LENGTHS = (1, 2, 4, 8, 16)
 """In windows. A longer run averages more noise away, so each length has its own yardstick."""
 _FOLDS = 7
 _USUAL = 70
-_ALLOWANCE_FOR_ONE_SUBJECT = 2.0
+_ALLOWANCE_FOR_ONE_SUBJECT = (1.5, 5.0)
 """Held-out windows of the same person lie closer than another person's would."""
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ramify.teams.motion.features import Floats, Ints
 
-DISTANCE_WEIGHTS = np.array([5.0, 1.5], np.float32)
+DISTANCE_WEIGHTS = np.array([7.0, 1.0], np.float32)
 """From a ratio of distances to log odds: for the whole space, and for its telling directions."""
 _SHRINKAGE = 0.3
 _NEIGHBOURS = 3

@@ -1,0 +1,64 @@
+"""Whether a run of windows is like the activity that it is closest to, or is something new."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ramify.teams.motion.features import Floats, Ints
+from ramify.teams.motion.knowledge import RUN_LENGTHS
+from ramify.teams.motion.measured import Batch
+
+_RUNS_AT_ONCE = 512
+_WEIGHTS = np.array([2.5, 0.7])
+_STRANGE_FROM = 0.85
+_STEEPNESS = 3.0
+_ORDINARY = (-0.3, -0.3)
+"""Two imagined activities at an ordinary distance, so that one or two real ones cannot excuse themselves."""
+_DOUBT_WITH_ONE_SUBJECT = 3.0
+"""One subject's examples cannot show how much people differ, so a difference counts this many times less."""
+
+Numbers = NDArray[np.float64]
+
+
+def familiarities(batch: Batch, runs: Sequence[range], lengths: Numbers, closest: Ints) -> Numbers:
+    """From 0 to 1. A person who does everything unlike the examples is not doing something new each time."""
+    blocks = [slice(first, first + _RUNS_AT_ONCE) for first in range(0, len(runs), _RUNS_AT_ONCE)]
+    excess = np.vstack([excess_distances(batch, runs[some], lengths[some], closest[some]) for some in blocks])
+    people = np.array([piece.recording.subject or "" for piece in batch.pieces])
+    people = people[np.searchsorted(batch.edges, [run.start for run in runs], side="right") - 1]
+    for person in np.unique(people):
+        theirs = people == person
+        typical = [np.median(excess[theirs & (closest == one), 0]) for one in np.unique(closest[theirs])]
+        excess[theirs, 0] -= np.median([*typical, *_ORDINARY])
+    knowledge = batch.knowledge
+    doubt = [
+        _DOUBT_WITH_ONE_SUBJECT if len(knowledge.subjects_of(one)) == 1 else 1 for one in knowledge.activities
+    ]
+    strangeness = excess @ _WEIGHTS / np.array(doubt)[closest]
+    familiar: Numbers = 1 / (1 + np.exp(np.clip(_STEEPNESS * (strangeness - _STRANGE_FROM), -30, 30)))
+    return familiar
+
+
+def excess_distances(batch: Batch, runs: Sequence[range], lengths: Numbers, closest: Ints) -> Numbers:
+    """The log of both of a run's distances from its activity, over those usual for held-out people."""
+    names, means = np.array(batch.knowledge.activities)[closest], _means(batch, runs)
+    step = np.abs(np.log(lengths[:, None] / RUN_LENGTHS)).argmin(axis=1)
+    found, usual = np.zeros((2, len(runs), 2))
+    for name, sensor in batch.knowledge.sensors.items():
+        rows = np.flatnonzero(np.isin(names, sensor.activities))
+        numbers = np.searchsorted(sensor.activities, names[rows])
+        found[rows] += sensor.anchors.distances(means[name][rows], numbers)
+        usual[rows] += sensor.usual[numbers, step[rows]]
+    excess: Numbers = np.log(found / usual)
+    return excess
+
+
+def _means(batch: Batch, runs: Sequence[range]) -> dict[str, Floats]:
+    samples = [run[:: -(-len(run) // (2 * RUN_LENGTHS[-1]))] for run in runs]
+    counts = np.array([len(sample) for sample in samples])
+    starts = np.cumsum(counts) - counts
+    return {
+        name: (np.add.reduceat(rows, starts) / counts[:, None]).astype(np.float32)
+        for name, rows in batch.scaled(np.concatenate(samples)).items()
+    }
