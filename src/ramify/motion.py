@@ -9,8 +9,11 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from pydantic import ValidationError
+
+from ramify.errors import UsageError
 from ramify.kernel.budget import Budget
 from ramify.models.protocol import Model
 from ramify.running import run
@@ -23,6 +26,7 @@ from ramify.teams.motion.results import Agents, Evaluation, Labelling, Learning,
 __all__ = ["Evaluation", "Labelling", "Learning", "Segment", "evaluate", "label", "learn"]
 
 _Folder = str | os.PathLike[str]
+_Inputs = TypeVar("_Inputs", bound=Inputs)
 
 
 def learn(
@@ -42,8 +46,8 @@ def learn(
     `labels` is a file, a data frame or a list of (start, end, activity), or segments that `label` gave. For
     data in memory it may also be one activity, or one for each sample or recording.
     """
-    with _given(data, labels, columns, place, layout) as given:
-        return run(learning.learn, Inputs(**given), str(_absolute(out)), add, replace, window).output
+    with _inputs(Inputs, data, labels, columns, layout, place=place) as inputs:
+        return run(learning.learn, inputs, str(_absolute(out)), add, replace, window).output
 
 
 def label(
@@ -61,8 +65,8 @@ def label(
     **layout: Any,
 ) -> Labelling:
     """Cut the recordings into `segments`, each with its activity and the reasons."""
-    with _given(data, None, columns, place, layout) as given:
-        inputs = Unlabelled(**given, knowledge_base=_absolute(kb), orientation=orientation)
+    options = {"knowledge_base": _absolute(kb), "orientation": orientation, "place": place}
+    with _inputs(Unlabelled, data, None, columns, layout, **options) as inputs:
         folder = None if out is None else str(_absolute(out))
         return run(labelling.label, inputs, agents, max_reviews, folder, model=model, budget=budget).output
 
@@ -83,19 +87,30 @@ def evaluate(
     **layout: Any,
 ) -> Evaluation:
     """Score each subject's labelled windows against the other subjects' examples, or against `kb`."""
-    with _given(data, labels, columns, place, layout) as given:
-        base = None if kb is None else _absolute(kb)
-        inputs = evaluation.Labelled(**given, knowledge_base=base, orientation=orientation, window=window)
+    base = None if kb is None else _absolute(kb)
+    options = {"knowledge_base": base, "orientation": orientation, "place": place, "window": window}
+    with _inputs(evaluation.Labelled, data, labels, columns, layout, **options) as inputs:
         return run(evaluation.evaluate, inputs, agents, max_reviews, model=model, budget=budget).output
 
 
 @contextmanager
-def _given(
-    data: object, labels: object, columns: Sequence[str] | None, place: str | None, layout: dict[str, Any]
-) -> Iterator[dict[str, Any]]:
+def _inputs(
+    kind: type[_Inputs],
+    data: object,
+    labels: object,
+    columns: Sequence[str] | None,
+    layout: dict[str, Any],
+    **options: object,
+) -> Iterator[_Inputs]:
     with tempfile.TemporaryDirectory(prefix="ramify-") as folder:
         paths, intervals = as_files(data, labels, columns, Path(folder))
-        yield {"paths": paths, "labels": intervals, "place": place, "layout": Layout(**layout)}
+        given = {"paths": paths, "labels": intervals, "layout": Layout(**layout), **options}
+        try:
+            inputs = kind.model_validate(given)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise UsageError(f"{fault['loc'][0]} cannot be {fault['input']!r}. {fault['msg']}.") from None
+        yield inputs
 
 
 def _absolute(path: _Folder) -> Path:

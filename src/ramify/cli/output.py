@@ -10,7 +10,8 @@ from ramify.harmless import harmless
 
 def print_json(value: Any) -> None:
     """Print one JSON value. It is ASCII, so it is intact whatever the encoding of stdout."""
-    print(json.dumps(value, indent=2))
+    json.dump(value, sys.stdout, indent=2)
+    print()
 
 
 def print_notice(text: str) -> None:

@@ -23,7 +23,7 @@ def as_files(
     """The recordings' paths, and that of the labels if they are intervals."""
     intervals = _intervals(labels, folder)
     given = [data] if _is_path(data) else data
-    if isinstance(given, list | tuple) and all(map(_is_path, given)):
+    if isinstance(given, list | tuple) and given and all(map(_is_path, given)):
         if labels is not None and intervals is None:
             raise UsageError("With files, labels must be a file, or a list of (start, end, activity).")
         return [Path(path).expanduser().absolute() for path in given], intervals

@@ -24,7 +24,8 @@ Column = tuple[str, int]
 class Comparer:
     def __init__(self, batch: Batch) -> None:
         self._batch, self._sensors = batch, batch.knowledge.sensors
-        self._spreads = cache(self._find_spreads)
+        self._percentiles = cache(self._find_percentiles)
+        self._spread = cache(self._find_spread)
         self._telling = cache(self._find_telling)
 
     def between(self, rows: range, pair: Sequence[str], candidates: Sequence[str]) -> list[Comparison]:
@@ -36,7 +37,7 @@ class Comparer:
         far: dict[Column, float] = {}
         for name, sensor in self._sensors.items():
             if activity in sensor.activities:
-                low, _, _, _, high = sensor.feature_set.scaled(self._spreads(name, activity))
+                low, _, _, _, high = sensor.feature_set.scaled(self._percentiles(name, activity))
                 value = sensor.feature_set.scaled(np.median(self._batch.values[name][rows], axis=0))
                 beyond = np.maximum(low - value, value - high) / (high - low + 0.05)
                 plain = [at for at, one in enumerate(sensor.feature_set.features) if one.is_plain]
@@ -70,19 +71,15 @@ class Comparer:
     def _compare(self, rows: range, column: Column, candidates: Sequence[str]) -> Comparison:
         name, at = column
         feature = self._sensors[name].feature_set.features[at]
-        spreads = {
-            activity: Spread(
-                **dict(
-                    zip(Spread.model_fields, map(rounded, self._spreads(name, activity)[:, at]), strict=True)
-                )
-            )
-            for activity in candidates
-            if activity in self._sensors[name].activities
-        }
+        known = self._sensors[name].activities
+        spreads = {activity: self._spread(name, at, activity) for activity in candidates if activity in known}
         value = rounded(np.median(self._batch.values[name][rows.start : rows.stop, at]))
         return compared(name, feature.name, feature.unit, value, spreads)
 
-    def _find_spreads(self, name: str, activity: str) -> Floats:
+    def _find_spread(self, name: str, at: int, activity: str) -> Spread:
+        return Spread(*map(rounded, self._percentiles(name, activity)[:, at]))
+
+    def _find_percentiles(self, name: str, activity: str) -> Floats:
         sensor = self._sensors[name]
         return np.percentile(sensor.values[sensor.rows(activity)], _PERCENTILES, axis=0).astype(np.float32)
 
@@ -90,7 +87,7 @@ class Comparer:
         worth: dict[Column, float] = {}
         for name, (rule, say) in rules_for(self._batch.knowledge, (first, second)).items():
             feature_set = self._sensors[name].feature_set
-            a, b = (feature_set.scaled(self._spreads(name, activity)) for activity in (first, second))
+            a, b = (feature_set.scaled(self._percentiles(name, activity)) for activity in (first, second))
             apart = np.abs(a[2] - b[2]) / (a[4] - a[0] + b[4] - b[0] + 0.02)
             for at, importance in zip(rule.features.tolist(), rule.importance, strict=True):
                 bonus = _PLAIN_BONUS if feature_set.features[at].is_plain else 1

@@ -79,9 +79,12 @@ def decide(inputs: Unlabelled, scores: ramify.Artifact, agents: Agents, most: in
     doubtful = [(at, one) for at, one in named if one.part.verdict.is_doubtful]
     referred = {"always": named, "doubtful": doubtful, "never": []}[agents][:most]
     ramify.note(f"{counted(len(both), 'segment')}, {len(doubtful):,} doubtful")
+    referrals = [_referral(*pair) for pair in referred]
+    for batch in inputs.batches:
+        batch.forget_values()
     return Decisions(
         segments=[segment for segment, _ in both],
-        referrals=[_referral(*pair) for pair in referred],
+        referrals=referrals,
         doubtful=len(doubtful),
         notes=inputs.found.notes,
         warnings=inputs.warnings(),

@@ -18,8 +18,15 @@ from ramify.teams.motion.knowledge import Knowledge, storage
 from ramify.teams.motion.measured import Batch
 from ramify.teams.motion.recording import UNKNOWN, Recording
 from ramify.teams.motion.results import Agents, Evaluation, ModelTrial, Orientation
-from ramify.teams.motion.review import Case, review
-from ramify.teams.motion.teaching import UNNAMED, labelled_recordings, labelled_windows, teach, without
+from ramify.teams.motion.review import Case, refuse_bad_reviews, review
+from ramify.teams.motion.teaching import (
+    UNNAMED,
+    examples_from,
+    labelled_recordings,
+    labelled_windows,
+    teach,
+    without,
+)
 from ramify.teams.motion.verdicts import Verdict, judge_windows
 from ramify.teams.motion.wording import counted
 
@@ -42,7 +49,7 @@ class Labelled(Inputs):
     def folds(self) -> list[list[Recording]]:
         """The sorted subjects, dealt in turn. If the knowledge base has none of them, one fold is enough."""
         knowledge, recordings = self.knowledge, labelled_recordings(self.found.recordings)
-        if knowledge and without(knowledge, recordings) is knowledge:
+        if knowledge and not any(map(np.any, examples_from(knowledge, recordings).values())):
             return [recordings]
         subjects = [recording.subject or UNNAMED for recording in recordings]
         if len(set(subjects)) == 1 and (knowledge is None or set(knowledge.subjects) <= set(subjects)):
@@ -76,6 +83,7 @@ class Fold(BaseModel):
 
 @ramify.task(name="evaluate")
 async def evaluate(inputs: Labelled, agents: Agents, max_reviews: int | None) -> Evaluation:
+    refuse_bad_reviews(max_reviews)
     most = 0 if agents == "never" else _MOST_REVIEWS if max_reviews is None else max_reviews
     folds = [await hold_out(inputs, number, agents, most) for number in range(await deal(inputs))]
     truths = [truth for fold in folds for truth in fold.truths]

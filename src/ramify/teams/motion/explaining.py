@@ -21,12 +21,13 @@ def explained(
         comparer.unlike(verdict.rows, activity, _REASONS) if verdict.familiarity < LOW_CONFIDENCE else []
     )
     if verdict.is_unknown:
-        sentences = [f"It is unlike every known activity. The closest is {activity}, but:"]
+        sentences = [f"It is unlike every known activity, even the closest, which is {activity}."]
         return _segment(part, UNKNOWN, 0.0, activity, [*sentences, *_said(strange)], strange, neighbours)
 
     rival = activities[next(other for other in verdict.ranking if other != chosen)]
     compared = comparer.between(verdict.rows, (activity, rival), (activity, rival))
     pros = [one for one in compared if one.favours == activity]
+    pros.sort(key=lambda one: not one.candidates[activity].low <= one.value <= one.candidates[activity].high)
     cons = [one for one in compared if one.favours != activity][:1]
     sentences = [
         f"It is {activity} rather than {rival}: {len(pros)} of the {len(compared)} features that best tell "
@@ -60,7 +61,7 @@ def check_numbers(
         text = text if label.replace(".", "").isdigit() else text.replace(label, "")
     figures = [
         *(one.value for one in evidence),
-        *(value for one in evidence for spread in one.candidates.values() for value in vars(spread).values()),
+        *(value for one in evidence for spread in one.candidates.values() for value in spread.figures()),
     ]
     named = [label for label in labels if label.replace(".", "").isdigit()]
     if unfounded := unfounded_numbers(text, [*figures, *map(str, counts), *named], signed=True):

@@ -11,7 +11,7 @@ from ramify.teams.motion.knowledge.storage import read_manifest
 from ramify.teams.motion.recording import UNKNOWN
 from ramify.teams.motion.report import write_report
 from ramify.teams.motion.results import LOW_CONFIDENCE, Agents, Labelling, Segment
-from ramify.teams.motion.review import Review, review
+from ramify.teams.motion.review import Review, refuse_bad_reviews, review
 from ramify.teams.motion.wording import counted, duration
 
 _MOST_REVIEWS = 20
@@ -21,6 +21,7 @@ _COLUMNS = ["recording", "start", "end", "activity", "confidence", "runner_up", 
 
 @ramify.task(name="label recordings")
 async def label(inputs: Unlabelled, agents: Agents, max_reviews: int | None, out: str | None) -> Labelling:
+    refuse_bad_reviews(max_reviews)
     await stages.measure(inputs)
     support, shortlist = await stages.retrieve(inputs)
     coarse = await stages.select_features(inputs, support, shortlist)

@@ -56,6 +56,9 @@ class Batch:
                 values[name][rows] = sensor.feature_set.measure(windows[name], gravity)
         return values
 
+    def forget_values(self) -> None:
+        vars(self).pop("values", None)
+
     def blocks(self) -> Iterator[slice]:
         return (
             slice(at, min(at + _WINDOWS_AT_ONCE, len(self))) for at in range(0, len(self), _WINDOWS_AT_ONCE)

@@ -9,6 +9,8 @@ from ramify.teams.motion.features import Floats, Ints
 from ramify.teams.motion.knowledge import RUN_LENGTHS
 from ramify.teams.motion.measured import Batch
 
+PLAINLY_NEARER = -0.7
+"""Half the distance to any other activity. Then a difference is one of manner, however alike the examples."""
 _RUNS_AT_ONCE = 512
 _WEIGHTS = np.array([2.5, 0.7])
 _STRANGE_FROM = 0.85
@@ -35,22 +37,24 @@ def familiarities(batch: Batch, runs: Sequence[range], lengths: Numbers, closest
     doubt = [
         _DOUBT_WITH_ONE_SUBJECT if len(knowledge.subjects_of(one)) == 1 else 1 for one in knowledge.activities
     ]
-    strangeness = excess @ _WEIGHTS / np.array(doubt)[closest]
+    strangeness = excess[:, :2] @ _WEIGHTS / np.array(doubt)[closest]
+    strangeness -= 3 * np.clip(PLAINLY_NEARER - excess[:, 2], 0, 2)
     familiar: Numbers = 1 / (1 + np.exp(np.clip(_STEEPNESS * (strangeness - _STRANGE_FROM), -30, 30)))
     return familiar
 
 
 def excess_distances(batch: Batch, runs: Sequence[range], lengths: Numbers, closest: Ints) -> Numbers:
-    """The log of both of a run's distances from its activity, over those usual for held-out people."""
+    """Logs of ratios: both of a run's distances from its activity over those usual for held-out people,
+    and the first over that from the next activity."""
     names, means = np.array(batch.knowledge.activities)[closest], _means(batch, runs)
     step = np.abs(np.log(lengths[:, None] / RUN_LENGTHS)).argmin(axis=1)
-    found, usual = np.zeros((2, len(runs), 2))
+    found, usual = np.zeros((len(runs), 3)), np.zeros((len(runs), 2))
     for name, sensor in batch.knowledge.sensors.items():
         rows = np.flatnonzero(np.isin(names, sensor.activities))
         numbers = np.searchsorted(sensor.activities, names[rows])
         found[rows] += sensor.anchors.distances(means[name][rows], numbers)
         usual[rows] += sensor.usual[numbers, step[rows]]
-    excess: Numbers = np.log(found / usual)
+    excess: Numbers = np.log(found[:, [0, 1, 0]] / np.hstack([usual, found[:, 2:]]))
     return excess
 
 

@@ -29,9 +29,10 @@ def knowledge_bases(paths: Iterable[Path]) -> list[Path]:
 
 
 def fits(job: ramify.Job) -> Literal["only", "none"]:
-    if any(base in job.paths or base / MANIFEST in job.paths for base in knowledge_bases(job.paths)):
+    bases = knowledge_bases(job.paths)
+    if any(base in job.paths or base / MANIFEST in job.paths for base in bases):
         return "only"
-    if not job.paths or not ASKS_FOR_LABELS.search(job.goal):
+    if not job.paths or not (bases or ASKS_FOR_LABELS.search(job.goal)):
         return "none"
     from ramify.teams.motion.recordings import looks_like_recordings
 

@@ -8,7 +8,7 @@ from ramify.teams.motion import evidence
 from ramify.teams.motion.features import Floats
 from ramify.teams.motion.knowledge import Knowledge
 from ramify.teams.motion.measured import Batch, Piece
-from ramify.teams.motion.novelty import excess_distances
+from ramify.teams.motion.novelty import PLAINLY_NEARER, excess_distances
 
 _SAMPLED_WINDOWS = 96
 _MOVING_FROM = 0.8
@@ -45,7 +45,8 @@ def seems_turned(pieces: Sequence[Piece], knowledge: Knowledge) -> bool:
     if np.mean(angles) < _TURNED_FROM_DEGREES:
         return False
     excess = excess_distances(batch, [range(row, row + 1) for row in moving], np.ones(len(moving)), closest)
-    return bool(np.median(excess[:, 1]) < _RECOGNISED_BELOW)
+    _, telling, against_others = np.median(excess, axis=0)
+    return bool(telling < _RECOGNISED_BELOW or against_others < PLAINLY_NEARER)
 
 
 def _up(windows: Floats) -> Floats:

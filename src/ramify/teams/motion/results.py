@@ -1,5 +1,6 @@
 """What the team hands back."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
@@ -14,7 +15,8 @@ DecidedBy = Literal["evidence", "evidence, model agreed", "evidence, model disag
 LOW_CONFIDENCE = 0.5
 
 
-class Spread(BaseModel):
+@dataclass(frozen=True, slots=True)
+class Spread:
     """A feature over one activity's examples: the 10th, 25th, 50th, 75th and 90th percentiles."""
 
     low: float
@@ -23,8 +25,12 @@ class Spread(BaseModel):
     upper_quartile: float
     high: float
 
+    def figures(self) -> tuple[float, ...]:
+        return self.low, self.lower_quartile, self.median, self.upper_quartile, self.high
 
-class Comparison(BaseModel):
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
     sensor: str
     feature: str
     unit: str
@@ -36,7 +42,8 @@ class Comparison(BaseModel):
     """The comparison in words."""
 
 
-class Neighbour(BaseModel):
+@dataclass(frozen=True, slots=True)
+class Neighbour:
     """A labelled example that resembles the segment."""
 
     activity: str

@@ -68,6 +68,11 @@ class Review(BaseModel):
     evidence: list[Comparison]
 
 
+def refuse_bad_reviews(most: int | None) -> None:
+    if most is not None and most < 0:
+        raise ramify.UsageError(f"--max-reviews cannot be {most}. Give 0 or more.")
+
+
 @ramify.task
 async def review(case: Case) -> Review:
     """A small model only chooses. A larger one also selects the features, and gives its reason."""

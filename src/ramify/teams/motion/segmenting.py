@@ -71,27 +71,44 @@ def smooth(scores: Floats, costs: Floats | float) -> Ints:
 
 
 def split(batch: Batch, scores: Floats) -> list[Part]:
-    familiar = np.clip([one.familiarity for one in judge_windows(batch, scores)], 0.1, 0.9)
+    familiar = np.clip([one.familiarity for one in judge_windows(batch, scores)], 0.02, 0.9)
     novelty, costs = np.log([familiar, 1 - familiar], dtype=np.float32).T, entry_costs(batch.knowledge)
-    breaks, edges = set(batch.edges.tolist()), [0]
-    for first, stop in pairwise(batch.edges.tolist()):
-        # Something new may lie within a known activity's run, and score most like that activity.
-        changes = np.diff(smooth(scores[first:stop], costs)) | np.diff(
-            smooth(novelty[first:stop], _NOVELTY_COST)
-        )
-        edges += [*(first + 1 + np.flatnonzero(changes)).tolist(), stop]
+    breaks = set(batch.edges.tolist())
+    # Something new may lie within a known activity's run, and score most like that activity.
+    edges = _divided(_divided(sorted(breaks), scores, costs), novelty, _NOVELTY_COST)
     while True:
         verdicts = judge(batch, scores, [_inside(*run, breaks) for run in pairwise(edges)], OVERLAP)
-        names = [-1 if verdict.is_unknown else verdict.ranking[0] for verdict in verdicts]
-        idle = {edge for edge, (a, b) in zip(edges[1:], pairwise(names), strict=False) if a == b} - breaks
-        if not idle:
+        if (tidied := _tidied(edges, verdicts, breaks)) == edges:
             break
-        edges = [edge for edge in edges if edge not in idle]
+        edges = tidied
     numbers = np.searchsorted(batch.edges, edges[:-1], side="right") - 1
     return [
         Part(batch.pieces[at], _time(batch, at, first), _time(batch, at, stop), verdict)
         for at, (first, stop), verdict in zip(numbers, pairwise(edges), verdicts, strict=True)
     ]
+
+
+def _divided(edges: list[int], scores: Floats, costs: Floats | float) -> list[int]:
+    """The same edges, and those between them at which the smoothed label changes."""
+    divided = edges[:1]
+    for first, stop in pairwise(edges):
+        changes = np.flatnonzero(np.diff(smooth(scores[first:stop], costs)))
+        divided += [*(first + 1 + changes).tolist(), stop]
+    return divided
+
+
+def _tidied(edges: list[int], verdicts: list[Verdict], breaks: set[int]) -> list[int]:
+    """Joins runs with one name. Failing that, shares out those that are only the blur of a change."""
+    names = [-1 if verdict.is_unknown else verdict.ranking[0] for verdict in verdicts]
+    if idle := {edge for edge, (a, b) in zip(edges[1:], pairwise(names), strict=False) if a == b} - breaks:
+        return [edge for edge in edges if edge not in idle]
+    tidied = set(edges)
+    for (first, stop), verdict in zip(pairwise(edges), verdicts, strict=True):
+        is_blur = stop - first <= OVERLAP + 1 and verdict.familiarity < 0.5
+        if is_blur and first in tidied and breaks.isdisjoint((first, stop)):
+            tidied -= {first, stop}
+            tidied.add((first + stop) // 2)
+    return sorted(tidied)
 
 
 def _inside(first: int, stop: int, breaks: set[int]) -> range:

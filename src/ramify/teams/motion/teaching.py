@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ramify.errors import UsageError
-from ramify.teams.motion.features import FeatureSet, Ints
+from ramify.teams.motion.features import Bools, FeatureSet, Ints
 from ramify.teams.motion.knowledge import Examples, Knowledge, Sensor
 from ramify.teams.motion.matching import FEWEST_SAMPLES, SAME_RATE, too_slow, usable_tracks
 from ramify.teams.motion.recording import Interval, Recording, Track, kind_of, place_of, sensor_name
@@ -18,6 +18,7 @@ from ramify.teams.motion.windows import Stretch, stretches
 UNNAMED = "unnamed"
 """The subject of recordings that name none."""
 _WINDOW_SECONDS = 2.56
+_LONGEST_WINDOW = 60
 _FASTEST_RATE = 50.0
 """Little of human movement lies above 15 Hz."""
 _MOST_EXAMPLES = 1500
@@ -69,16 +70,18 @@ def teach(
     return taught
 
 
-def without(knowledge: Knowledge, recordings: Sequence[Recording]) -> Knowledge:
-    """With no example from these recordings or their subjects. It is the same object if it had none."""
+def examples_from(knowledge: Knowledge, recordings: Sequence[Recording]) -> dict[str, Bools]:
+    """Which of each sensor's examples come from these recordings, or from their subjects."""
     subjects = [recording.subject for recording in recordings if recording.subject]
     sources = [_source_of(track) for recording in recordings for track in recording.tracks.values()]
-    theirs = {
+    return {
         name: np.isin(sensor.examples.subjects, subjects) | np.isin(sensor.examples.sources, sources)
         for name, sensor in knowledge.sensors.items()
     }
-    if not any(mask.any() for mask in theirs.values()):
-        return knowledge
+
+
+def without(knowledge: Knowledge, recordings: Sequence[Recording]) -> Knowledge:
+    theirs = examples_from(knowledge, recordings)
     sensors = {
         name: sensor.with_examples(left)
         for name, sensor in knowledge.sensors.items()
@@ -121,6 +124,8 @@ def _at_a_shared_rate(
     recordings: Sequence[Recording], known: Knowledge | None, window: float | None, warnings: Remarks
 ) -> Knowledge:
     """The slowest rate. Otherwise what was recorded faster could be told apart by that alone."""
+    if window is not None and not 0 < window <= _LONGEST_WINDOW:
+        raise UsageError(f"--window cannot be {window}. Give seconds, above 0 and up to {_LONGEST_WINDOW}.")
     if known and window and abs(window - known.seconds) > 1 / known.rate:
         raise UsageError(
             f"The knowledge base has windows of {known.seconds:.3g} s. Leave out --window, or "

@@ -16,6 +16,7 @@ _GAIN_FROM_LENGTH = 0.25
 """Windows of one run err together, so n of them count as n to this power."""
 _UNKNOWN_BELOW = 0.03
 _DOUBTFUL_BELOW = 0.8
+_SUREST = 0.99
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Verdict:
         return not self.is_unknown and float(self.probabilities.max()) < _DOUBTFUL_BELOW
 
     def confidence(self, activity: int) -> float:
-        return float(self.probabilities[activity]) * self.familiarity
+        return min(float(self.probabilities[activity]) * self.familiarity, _SUREST)
 
 
 def judge(batch: Batch, scores: Floats, runs: Sequence[range], overlap: int = 1) -> list[Verdict]:

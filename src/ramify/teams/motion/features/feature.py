@@ -16,7 +16,7 @@ Bools: TypeAlias = NDArray[np.bool_]
 class Statistic:
     words: str
     unit: str = ""
-    """`{}` stands for the sensor's own unit."""
+    """`{}` stands for the sensor's own unit, `{1}` for that per second, and `{2}` per second squared."""
     floor: float = 0.0
     """If not 0, values above this are compared by their ratio: stillness and running differ 1000-fold."""
     is_plain: bool = False

@@ -44,11 +44,11 @@ def change(centred: Floats, rate: float) -> Measures:
     jerk = np.diff(centred, axis=-1) * np.float32(rate)
     size, squared = np.abs(jerk), jerk * jerk
     power = mean(squared)
-    yield Statistic("slope", "{}/s", 0.3, True), dot(centred, seconds / dot(seconds, seconds))
-    yield Statistic("curvature", "{}/s²", 0.3), dot(centred, 2 * bowl / dot(bowl, bowl))
-    yield Statistic("mean rate of change", "{}/s", _SMALL, True), mean(size)
-    yield Statistic("RMS rate of change", "{}/s", _SMALL), np.sqrt(power)
-    yield Statistic("fastest change", "{}/s", _SMALL, True), size.max(axis=-1)
+    yield Statistic("slope", "{1}", 0.3, True), dot(centred, seconds / dot(seconds, seconds))
+    yield Statistic("curvature", "{2}", 0.3), dot(centred, 2 * bowl / dot(bowl, bowl))
+    yield Statistic("mean rate of change", "{1}", _SMALL, True), mean(size)
+    yield Statistic("RMS rate of change", "{1}", _SMALL), np.sqrt(power)
+    yield Statistic("fastest change", "{1}", _SMALL, True), size.max(axis=-1)
     yield Statistic("skewness of change", "", 1.0), ratio(mean(squared * jerk), power * np.sqrt(power))
     above = centred > 0
     crossings = _share(above[..., 1:] != above[..., :-1]) * np.float32(rate)

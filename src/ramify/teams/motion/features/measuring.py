@@ -12,7 +12,8 @@ from ramify.teams.motion.features.feature import Feature, Floats, Measures, Stat
 from ramify.teams.motion.recording import Kind
 
 _AXES = ("x", "y", "z")
-_UNITS = {"acc": "m/s²", "linacc": "m/s²", "gyro": "rad/s"}
+_UNITS = {"acc": ("m/s²", "m/s³", "m/s⁴"), "gyro": ("rad/s", "rad/s²", "rad/s³")}
+_UNITS["linacc"] = _UNITS["acc"]
 _WINDOWS_AT_ONCE = 128
 """Few enough that their intermediate arrays stay in the processor's cache."""
 
@@ -58,7 +59,7 @@ def _features(
 ) -> Iterator[tuple[Feature, Floats]]:
     def named(statistic: Statistic, of: str, turns: bool) -> Feature:
         name = f"{of} {statistic.words}".strip()
-        return Feature(name, statistic.unit.format(_UNITS[kind]), statistic.floor, turns, statistic.is_plain)
+        return Feature(name, statistic.unit.format(*_UNITS[kind]), statistic.floor, turns, statistic.is_plain)
 
     channels = {axis: axes[:, at] for at, axis in enumerate(_AXES)} | {"magnitude": _size(axes)}
     if gravity is not None:

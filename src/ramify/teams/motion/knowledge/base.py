@@ -111,8 +111,7 @@ class Sensor:
         shrink = self.feature_set.rate / feature_set.rate
         positions = np.minimum(np.arange(length) * shrink, self.examples.windows.shape[-1] - 1)
         windows, gravity = (
-            resample(signal, positions, shrink) if signal.size else signal
-            for signal in (self.examples.windows, self.examples.gravity)
+            resample(signal, positions, shrink) for signal in (self.examples.windows, self.examples.gravity)
         )
         return type(self)(feature_set, replace(self.examples, windows=windows, gravity=gravity))
 

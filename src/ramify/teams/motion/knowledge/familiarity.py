@@ -32,10 +32,11 @@ class Anchors:
         return cls(space, points, activities[[group[0] for group in groups]])
 
     def distances(self, means: Floats, activities: Ints) -> Floats:
-        """Shape (runs, 2): both of the space's distances, from each run to its activity's nearest anchor."""
+        """Shape (runs, 3): both distances to the activity's nearest anchor, and the first to any other's."""
         is_own = activities[:, None] == self.activities
-        both = self.space.distances(self.space.place(means), self.points)
-        return np.stack([np.where(is_own, distances, np.inf).min(axis=1) for distances in both], axis=1)
+        whole, telling = self.space.distances(self.space.place(means), self.points)
+        among = ((is_own, whole), (is_own, telling), (is_own if is_own.all() else ~is_own, whole))
+        return np.stack([np.where(mask, distances, np.inf).min(axis=1) for mask, distances in among], axis=1)
 
 
 def usual_distances(scaled: Floats, activities: Ints, examples: Examples) -> Floats:
@@ -52,7 +53,7 @@ def usual_distances(scaled: Floats, activities: Ints, examples: Examples) -> Flo
             parts = [part for run in runs for part in np.array_split(run, -(-len(run) // length))[:4]]
             theirs = activities[[part[0] for part in parts]]
             distances = anchors.distances(np.stack([scaled[part].mean(axis=0) for part in parts]), theirs)
-            for activity, pair in zip(theirs, distances, strict=True):
+            for activity, pair in zip(theirs, distances[:, :2], strict=True):
                 found[activity][at].append(pair)
     usual = np.array([[np.percentile(pairs, _USUAL, axis=0) for pairs in lengths] for lengths in found])
     for activity in range(count):
