@@ -7,7 +7,16 @@ import pytest
 DOCS = Path(__file__).parents[1] / "docs"
 EXAMPLES = [
     pytest.param(code, id=f"{page} {number}")
-    for page in ("kernel.md", "cli.md", "agents.md", "planning.md", "tools.md", "faults.md", "migrating.md", "motion.md")
+    for page in (
+        "kernel.md",
+        "cli.md",
+        "agents.md",
+        "planning.md",
+        "tools.md",
+        "faults.md",
+        "migrating.md",
+        "motion.md",
+    )
     for number, (_, code) in enumerate(
         re.findall(r"(?ms)^(`{3,})python\n(.*?)^\1$", (DOCS / page).read_text("utf-8"))
     )

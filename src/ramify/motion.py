@@ -36,6 +36,7 @@ def learn(
     labels: object = None,
     add: bool = False,
     replace: bool = False,
+    slow_down: bool = False,
     window: float | None = None,
     place: str | None = None,
     columns: Sequence[str] | None = None,
@@ -47,7 +48,7 @@ def learn(
     data in memory it may also be one activity, or one for each sample or recording.
     """
     with _inputs(Inputs, data, labels, columns, layout, place=place) as inputs:
-        return run(learning.learn, inputs, str(_absolute(out)), add, replace, window).output
+        return run(learning.learn, inputs, str(_absolute(out)), add, replace, slow_down, window).output
 
 
 def label(

@@ -35,6 +35,9 @@ def add_parser(subparsers: Subparsers) -> None:
         "--add", action="store_true", help="add activities, subjects, sensors or corrections to it"
     )
     learn.add_argument("--replace", action="store_true", help="drop what it holds now")
+    learn.add_argument(
+        "--slow-down", action="store_true", help="with --add, lower its rate to these recordings'"
+    )
     learn.set_defaults(handler=_learn)
 
     label = add_command(commands, "label", "cut recordings into segments, and name each one's activity")
@@ -99,7 +102,16 @@ def _learn(args: argparse.Namespace) -> int:
     from ramify.teams.motion.inputs import Inputs
     from ramify.teams.motion.learning import learn
 
-    return _run(args, learn, Inputs(**_given(args)), absolute(args.out), args.add, args.replace, args.window)
+    return _run(
+        args,
+        learn,
+        Inputs(**_given(args)),
+        absolute(args.out),
+        args.add,
+        args.replace,
+        args.slow_down,
+        args.window,
+    )
 
 
 def _label(args: argparse.Namespace) -> int:

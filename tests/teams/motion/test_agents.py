@@ -12,6 +12,7 @@ from ramify.cli.main import main
 from ramify.dispatch.teams import choose_team
 from ramify.teams.motion import team
 from ramify.teams.motion.knowledge import storage
+from ramify.teams.motion.offer import ASKS_FOR_LABELS
 from ramify.teams.motion.results import ModelTrial
 from ramify.testing import ScriptedModel
 
@@ -134,6 +135,21 @@ def test_evaluation_holds_out_whole_subjects(twins, kb, example, capsys):
     assert sum(json.loads(capsys.readouterr().out)["confusion"]["walking"].values()) == 24
 
 
+def test_evaluating_says_what_would_make_its_score_misleading(kb, simulate):
+    table = simulate("ann", [("walking", 20)])
+    evaluation = motion.evaluate(table, kb, labels="WALKING", agents="never")
+    assert "name no subject" in evaluation.warnings[0] and "examples of WALKING" in evaluation.warnings[1]
+    with pytest.raises(ramify.UsageError, match="Leave out --window"):
+        motion.evaluate(table, kb, labels="walking", window=10)
+
+
+def test_ramify_run_names_the_command_that_has_the_flag_it_asks_for(kb, simulate, save):
+    table = simulate("ann", [("walking", 20)])
+    del table["time"]
+    with pytest.raises(ramify.UsageError, match=r"(?s)--rate.*ramify motion label .*untimed.csv --kb"):
+        ramify.run(team, ramify.Job(goal="Label this", paths=[save("untimed.csv", table), kb]))
+
+
 def test_one_subject_cannot_be_evaluated_against_themselves(simulate):
     with pytest.raises(ramify.UsageError, match="needs two subjects"):
         motion.evaluate(simulate("ann", [("walking", 20), ("sitting", 20)], labelled=True))
@@ -152,6 +168,8 @@ def test_ramify_run_picks_the_team_from_the_files_and_the_goal(kb, example, tmp_
         ("Classify the customers by region", [shop], "data"),
     ):
         assert choose_team(ramify.Job(goal=goal, paths=paths)) == expected, (goal, paths)
+    for goal in ("How long was the longest walking segment?", "What was I doing at 40 seconds?"):
+        assert not ASKS_FOR_LABELS.search(goal)
     with pytest.raises(ramify.UsageError, match="ramify motion learn"):
         ramify.run(team, ramify.Job(goal="What was I doing?", paths=[workout]))
 

@@ -85,8 +85,12 @@ def test_corrected_output_is_learnt_and_a_later_correction_replaces_it(own_kb, e
     assert "rowing" in activities and "paddling" not in activities
 
 
-def test_a_slower_recording_slows_the_knowledge_base_and_says_so(own_kb, simulate):
-    added = motion.learn(simulate("ann", [("rowing", 20)], rate=15, labelled=True), own_kb, add=True)
+def test_a_slower_recording_slows_the_knowledge_base_only_when_told_to(own_kb, simulate):
+    slower = simulate("ann", [("rowing", 20)], rate=15, labelled=True)
+    with pytest.raises(ramify.UsageError, match="--slow-down"):
+        motion.learn(slower, own_kb, add=True)
+    assert storage.load(own_kb).rate == 25
+    added = motion.learn(slower, own_kb, add=True, slow_down=True)
     assert "slowed" in added.warnings[0] and storage.load(own_kb).rate == 15
     assert named(simulate("bob", [("running", 20)]), own_kb) == ["running"]
 
@@ -101,6 +105,20 @@ def test_learning_never_drops_examples_or_other_files_unasked(own_kb, example, s
     assert len(storage.load(own_kb).activities) == 5
     assert list(motion.learn(other, own_kb, replace=True).activities) == ["sitting", "walking"]
     assert len(list(own_kb.glob("arrays-*"))) == 1
+
+
+def test_learning_again_does_not_undo_labels_that_were_added_to_the_same_recording(example, tmp_path):
+    workout, first = example / "workout.csv", [(0, 10, "sitting"), (20, 30, "walking")]
+    motion.learn(workout, tmp_path / "kb", labels=first)
+    motion.learn(workout, tmp_path / "kb", labels=[(30, 50, "walking")], add=True)
+    with pytest.raises(ramify.UsageError, match="other examples"):
+        motion.learn(workout, tmp_path / "kb", labels=first)
+    with pytest.raises(ramify.UsageError, match="Left out new"):
+        motion.learn(workout, tmp_path / "kb", labels=[(60, 63, "new")], add=True)
+    assert (
+        "capitals"
+        in motion.learn(workout, tmp_path / "kb", labels=[(80, 90, "Walking")], add=True).warnings[0]
+    )
 
 
 def test_a_crash_while_saving_leaves_the_old_knowledge_base_whole(own_kb, simulate, monkeypatch):

@@ -139,7 +139,7 @@ def test_nothing_is_said_about_a_gap(kb, simulate):
         (0, 20, "walking"),
         (40, 60, "walking"),
     ]
-    assert "gaps" in labelling.warnings[0]
+    assert "about 20 s are left out" in labelling.warnings[0]
 
 
 @pytest.mark.parametrize("missing", ["gyro", "acc"])
@@ -197,6 +197,7 @@ def test_arrays_and_data_frames_are_read_like_files(kb, simulate, tmp_path):
     assert named(label(array, kb, rate=25)) == NAMES
     assert named(label({"acc": array[:, :3], "gyro": array[:, 3:]}, kb, rate=25)) == NAMES
     assert named(label(array[:, ::-1], kb, rate=25, columns=list(frame.columns[:0:-1]))) == NAMES
+    assert named(label(array.astype(">f4"), kb, rate=25, columns=frame.columns[1:])) == NAMES
     assert named(label(array.reshape(3, 500, 6), kb, rate=25)) == NAMES
     frame.index = pd.Timestamp("2026-03-01 09:00") + pd.to_timedelta(frame.pop("time"), unit="s")
     last = label(frame, kb).segments[-1]
@@ -222,6 +223,7 @@ def test_arrays_and_data_frames_are_read_like_files(kb, simulate, tmp_path):
         (np.zeros((3, 500)), {"rate": 25}, "shape"),
         (None, {}, "Give paths"),
         ([], {}, "Give paths"),
+        ([np.ones((9, 3)), np.ones((8, 3))], {}, "different lengths"),
         ({"acc_x": [1, 2], "acc_y": [1]}, {}, "one length"),
         (np.ones((500, 3)) * 5.7, {}, "rate"),
         (np.ones((500, 3)) * 5.7, {"rate": 25, "agents": "sometimes"}, "agents"),
@@ -253,3 +255,49 @@ def test_names_stay_text_in_the_report_and_the_table(simulate, save, tmp_path):
     )
     assert len(re.findall('class="box"', page)) >= 3 * 2 * 3 and 'class="signal' in page
     assert ",'=1+1," in (tmp_path / "out" / "segments.csv").read_text("utf-8")
+
+
+def test_labelling_again_keeps_a_table_that_was_corrected(kb, example, tmp_path):
+    assert not [
+        warning for _ in range(2) for warning in label(example / "workout.csv", kb, out=tmp_path).warnings
+    ]
+    corrected = (tmp_path / "segments.csv").read_bytes().replace(b",unknown,", b",rowing,")
+    (tmp_path / "segments.csv").write_bytes(corrected)
+    assert "kept as segments-edited-1.csv" in label(example / "workout.csv", kb, out=tmp_path).warnings[0]
+    assert (tmp_path / "segments-edited-1.csv").read_bytes() == corrected
+
+
+@pytest.mark.parametrize("value", [160, 9999, 3.4e38])
+def test_one_wild_sample_does_not_spoil_a_segment(kb, simulate, value):
+    table = simulate("ann", [("walking", 30)])
+    table["acc_x"][400] = value
+    labelling = label(table, kb)
+    assert named(labelling) == ["walking"] and labelling.segments[0].confidence > 0.9
+    assert any("impossible" in warning for warning in labelling.warnings) == (value > 160)
+
+
+def test_a_dead_sensor_is_left_out(kb, simulate):
+    labelling = label(
+        {name: column * ("gyro" not in name) for name, column in simulate("ann", PLAN).items()}, kb
+    )
+    assert named(labelling) == NAMES and "gyro never changes" in labelling.warnings[0]
+
+
+def test_a_known_activity_between_two_new_ones_is_found(example, tmp_path):
+    examples = pd.read_csv(example / "labelled.csv")
+    motion.learn(examples[examples.activity.isin(["walking", "sitting"])], tmp_path / "kb")
+    assert named(label(example / "workout.csv", tmp_path / "kb"))[:5] == [
+        "sitting",
+        *["walking", "unknown"] * 2,
+    ]
+
+
+def test_a_correction_of_only_the_clock_time_is_not_ignored_in_silence(kb, simulate, tmp_path):
+    table = simulate("ann", PLAN)
+    table["time"] = table["time"] + 1_772_355_600  # 09:00 UTC
+    label(table, kb, out=tmp_path)
+    segments = pd.read_csv(tmp_path / "segments.csv")
+    for changed in (False, True):
+        warnings = motion.learn(table, tmp_path / "kb", labels=segments).warnings
+        assert any("clock times differ: 1" in warning for warning in warnings) is changed
+        segments.loc[0, "start_time"] = "2026-03-01T09:00:07+00:00"

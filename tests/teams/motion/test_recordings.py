@@ -207,7 +207,7 @@ def test_missing_values_are_dropped_from_their_track_only(tmp_path):
     found = read(write(tmp_path / "a.csv", stacked(first, second)))
     sizes = [{name: len(track.times) for name, track in each.tracks.items()} for each in found.recordings]
     assert sizes == [{"acc": N - 3, "gyro": N}, {"acc": N}]
-    assert "Rows dropped for missing or non-finite values in acc of a.csv: 3." in found.warnings
+    assert "Rows dropped for missing or impossible values in acc of a.csv: 3." in found.warnings
 
 
 def phyphox_sheets() -> dict[str, dict]:

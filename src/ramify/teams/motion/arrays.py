@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ramify.errors import UsageError
+from ramify.files.discovery import format_by_name
 from ramify.files.engine import literal
 
 _DEFAULT_COLUMNS = ["acc_x", "acc_y", "acc_z", "gyro_x", "gyro_y", "gyro_z"]
@@ -42,7 +43,7 @@ def _is_path(value: object) -> bool:
 
 
 def _intervals(labels: Any, folder: Path) -> Path | None:
-    if isinstance(labels, os.PathLike) or (isinstance(labels, str) and Path(labels).suffix):
+    if isinstance(labels, os.PathLike) or (isinstance(labels, str) and format_by_name(labels)):
         return Path(labels).expanduser().absolute()
     if isinstance(labels, Mapping) or hasattr(labels, "columns"):
         return _saved(_table(labels, None)[0], folder / "labels.parquet")
@@ -63,6 +64,10 @@ def _intervals(labels: Any, folder: Path) -> Path | None:
 def _table(data: Any, columns: Sequence[str] | None) -> tuple[Columns, int]:
     """The columns, and how many rows one label stands for."""
     if isinstance(data, Mapping) or hasattr(data, "columns"):
+        if columns is not None:
+            raise UsageError(
+                "columns= names an array's columns. To pick a frame's, use channels={\"acc\": [x, y, z]}."
+            )
         names = data if isinstance(data, Mapping) else getattr(data, "column_names", None) or data.columns
         table = {
             name: column for key in names for name, column in _split(str(key), np.asarray(data[key])).items()
@@ -77,9 +82,13 @@ def _table(data: Any, columns: Sequence[str] | None) -> tuple[Columns, int]:
     try:
         array = np.asarray(data, dtype=np.float64)
     except (TypeError, ValueError):
-        array = np.empty(0)
+        raise UsageError(
+            "Give paths, a data frame, or one array of numbers. Recordings of different lengths go "
+            "in one data "
+            "frame, with a column called recording."
+        ) from None
     width = array.shape[-1] if array.ndim in (2, 3) and array.size else 0
-    names = list(columns or (_DEFAULT_COLUMNS[:width] if width in (3, 6) else []))
+    names = _DEFAULT_COLUMNS[: width * (width in (3, 6))] if columns is None else list(map(str, columns))
     if not width or len(set(names)) != width:
         raise UsageError(
             "Give paths, a data frame, or numbers shaped (samples, channels) or (recordings, "
@@ -102,7 +111,9 @@ def _split(name: str, column: NDArray[Any]) -> Columns:
 
 def _saved(table: Columns, file: Path) -> Path:
     plain = {
-        name: _as_text(column) if column.dtype.kind in "OUS" else np.ascontiguousarray(column)
+        name: _as_text(column)
+        if column.dtype.kind in "OUS"
+        else np.ascontiguousarray(column, column.dtype.newbyteorder("="))
         for name, column in table.items()
     }
     with duckdb.connect() as connection:

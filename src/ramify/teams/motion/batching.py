@@ -1,7 +1,8 @@
 """Sorting recordings by the view of the knowledge base that suits them, orientation included."""
 
+import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 from ramify.errors import UsageError
@@ -10,7 +11,7 @@ from ramify.teams.motion.knowledge import Knowledge
 from ramify.teams.motion.matching import View, match
 from ramify.teams.motion.measured import Batch, Piece
 from ramify.teams.motion.orientation import seems_turned
-from ramify.teams.motion.recording import Recording
+from ramify.teams.motion.recording import Recording, Track
 from ramify.teams.motion.recordings import Remarks
 from ramify.teams.motion.results import Orientation
 from ramify.teams.motion.windows import Stretch, stretches
@@ -18,6 +19,7 @@ from ramify.teams.motion.windows import Stretch, stretches
 Cut = Callable[[Recording, Stretch, int], Ints]
 """Where the windows of a stretch start, given their length."""
 
+_LOST = "{}: about {count} s are left out, as gaps in a sensor's samples or as pieces of under half a window."
 _TURNED = "{}: the device seems to be worn another way round, so features that depend on that are left out."
 
 
@@ -40,12 +42,12 @@ def batches(
             )
         for activity in sorted(set(knowledge.activities) - set(seen(view).activities)):
             warnings.add("{} cannot be recognised: it was learnt on other sensors.", activity)
-        unbroken = stretches(tracks, view.rate)
-        if len(unbroken) != 1:
-            warnings.add(
-                "{}: there are gaps in the samples, and nothing is said about those.", recording.name
-            )
-        pieces = [Piece(recording, one, cut(recording, one, seen(view).length)) for one in unbroken]
+        pieces = [
+            Piece(recording, one, cut(recording, one, seen(view).length))
+            for one in stretches(tracks, view.rate)
+        ]
+        if (lost := _seconds_lost(tracks, [piece.stretch for piece in pieces], seen(view).length)) > 0.3:
+            warnings.add(_LOST, recording.name, math.ceil(lost))
         if pieces := [piece for piece in pieces if len(piece.offsets)]:
             matched.append((view, pieces))
 
@@ -56,6 +58,12 @@ def batches(
         if is_turned and orientation == "auto":
             warnings.add(_TURNED, pieces[0].recording.name)
     return [Batch(seen(view), pieces) for view, pieces in grouped.items()]
+
+
+def _seconds_lost(tracks: Mapping[str, Track], unbroken: Sequence[Stretch], length: int) -> float:
+    start = min(track.times[0] for track in tracks.values())
+    end = max(track.times[-1] + 1 / track.rate for track in tracks.values())
+    return float(end - start - sum(one.end - one.start for one in unbroken if one.samples >= length / 2))
 
 
 def _turned(matched: Sequence[tuple[View, list[Piece]]], seen: Callable[[View], Knowledge]) -> list[bool]:

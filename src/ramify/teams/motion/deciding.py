@@ -10,7 +10,6 @@ from ramify.teams.motion.comparing import Comparer
 from ramify.teams.motion.explaining import check_numbers, explained, unlabelled, votes
 from ramify.teams.motion.features import Floats
 from ramify.teams.motion.inputs import Unlabelled
-from ramify.teams.motion.knowledge import KEY_FEATURES
 from ramify.teams.motion.results import Agents, Neighbour, Segment
 from ramify.teams.motion.review import Case
 from ramify.teams.motion.segmenting import Part, split
@@ -51,7 +50,7 @@ def numbers_are_measured(decisions: Decisions) -> str:
     alternatives = [segment for one in decisions.referrals for segment in one.alternatives.values()]
     for segment in [*decisions.segments, *alternatives]:
         names = [segment.activity, segment.runner_up or ""]
-        counts = [len(segment.neighbours), *votes(segment.neighbours).values(), *range(KEY_FEATURES + 1)]
+        counts = [len(segment.neighbours), votes(segment.neighbours)[segment.activity]]
         check_numbers(segment.explanation, segment.evidence, names, counts)
     return f"every number in {counted(len(decisions.segments), 'explanation')} is a measured figure"
 

@@ -24,6 +24,7 @@ from ramify.teams.motion.teaching import (
     examples_from,
     labelled_recordings,
     labelled_windows,
+    refuse_another_window,
     teach,
     without,
 )
@@ -49,6 +50,12 @@ class Labelled(Inputs):
     def folds(self) -> list[list[Recording]]:
         """The sorted subjects, dealt in turn. If the knowledge base has none of them, one fold is enough."""
         knowledge, recordings = self.knowledge, labelled_recordings(self.found.recordings)
+        if any(recording.subject is None for recording in recordings):
+            self.remarks.add(
+                "Some recordings name no subject. If the examples have that person too, the score flatters."
+            )
+        if knowledge:
+            refuse_another_window(knowledge, self.window)
         if knowledge and not any(map(np.any, examples_from(knowledge, recordings).values())):
             return [recordings]
         subjects = [recording.subject or UNNAMED for recording in recordings]
@@ -117,6 +124,10 @@ def hold_out(inputs: Labelled, number: int, agents: Agents, most: int) -> Fold:
     else:
         others = [one for fold in inputs.folds if fold is not tested for one in fold]
         knowledge = teach(others, None, inputs.window, inputs.place, inputs.remarks)
+    for activity in sorted(
+        {label.activity for one in tested for label in one.labels} - {*knowledge.activities}
+    ):
+        inputs.remarks.add("No other subject has examples of {}, so those windows count as wrong.", activity)
     fold = Fold(truths=[], named=[], questions=[], warnings=[])
     for batch in window_batches(tested, knowledge, inputs):
         truths, verdicts = truths_of(batch), window_verdicts(batch)

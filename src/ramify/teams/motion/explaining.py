@@ -30,11 +30,11 @@ def explained(
     pros.sort(key=lambda one: not one.candidates[activity].low <= one.value <= one.candidates[activity].high)
     cons = [one for one in compared if one.favours != activity][:1]
     sentences = [
-        f"It is {activity} rather than {rival}: {len(pros)} of the {len(compared)} features that best tell "
-        f"them apart say so, and {votes(neighbours)[activity]} of the {len(neighbours)} nearest examples.",
+        f"It is {activity} rather than {rival}.",
         *_said(pros[:_REASONS]),
         *_said(cons, "Against it, "),
         *_said(strange[:1], "It may be something new, as "),
+        f"Of the {len(neighbours)} nearest examples, {activity} has {votes(neighbours)[activity]}.",
     ]
     evidence = [*pros[:_REASONS], *cons, *strange[:1]]
     return _segment(part, activity, verdict.confidence(chosen), rival, sentences, evidence, neighbours)

@@ -33,7 +33,8 @@ async def label(inputs: Unlabelled, agents: Agents, max_reviews: int | None, out
         await _apply_reviews(decisions, inputs.knowledge_base)
     answer = _answer(decisions)
     if out is not None:
-        answer.files = await write_report(inputs, answer, out)
+        answer.files, warnings = await write_report(inputs, answer, out)
+        answer.warnings += warnings
     return answer
 
 

@@ -1,5 +1,6 @@
 """The team's door for `ramify run`: it labels, and the data team answers questions on the segments."""
 
+import shlex
 from pathlib import Path
 
 import ramify
@@ -27,9 +28,16 @@ async def answer_about_motion(job: ramify.Job) -> Labelling:
         inputs = Unlabelled(
             paths=recordings, knowledge_base=knowledge_base, layout=Layout(reading=job.reading)
         )
-        labelling = await label(
-            inputs, "doubtful", None, job.out or str(home_folder() / "motion" / ramify.run_id())
-        )
+        out = job.out or str(home_folder() / "motion" / ramify.run_id())
+        try:
+            labelling = await label(inputs, "doubtful", None, out)
+        except ramify.UsageError as error:
+            if " --" not in str(error):
+                raise
+            command = shlex.join(
+                ["ramify", "motion", "label", *map(str, recordings), "--kb", str(knowledge_base)]
+            )
+            raise ramify.UsageError(f"{error}\nThose flags belong to: {command}") from error
     if not wants_labels:
         labelling = await _ask_about_segments(job, labelling)
     labelling.evidence.append(source)

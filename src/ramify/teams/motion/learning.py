@@ -19,7 +19,9 @@ _PAIR_COLUMNS += ["mean", "deviation", "other_mean", "other_deviation"]
 
 
 @ramify.task(name="learn activities")
-def learn(inputs: Inputs, out: str, add: bool, replace: bool, window: float | None) -> Learning:
+def learn(
+    inputs: Inputs, out: str, add: bool, replace: bool, slow_down: bool, window: float | None
+) -> Learning:
     folder = Path(out)
     _refuse_bad_folder(folder, add, replace)
     taught = None if add else teach(inputs.found.recordings, None, window, inputs.place, inputs.remarks)
@@ -27,7 +29,13 @@ def learn(inputs: Inputs, out: str, add: bool, replace: bool, window: float | No
         old = storage.load(folder) if (folder / MANIFEST).exists() and not replace else None
         if taught is None:
             taught = teach(inputs.found.recordings, old, window, inputs.place, inputs.remarks)
-        elif old is not None and not _covers(taught, old):
+            if old and taught.rate < old.rate and not slow_down:
+                raise ramify.UsageError(
+                    f"These recordings have {taught.rate:g} samples a second, and {folder} has "
+                    f"{old.rate:g}. Adding "
+                    "them would slow all its examples for good. Give --slow-down to accept that."
+                )
+        elif old is not None and not _held(old) <= _held(taught):
             raise ramify.UsageError(
                 f"{folder} is a knowledge base with other examples. Give --add to keep them, "
                 "--replace to drop them, or another --out."
@@ -54,12 +62,9 @@ def _refuse_bad_folder(folder: Path, add: bool, replace: bool) -> None:
             )
 
 
-def _covers(new: Knowledge, old: Knowledge) -> bool:
-    """Whether every recording that the old one was learnt from is in the new one."""
-    sources = [
-        {source for one in each.sensors.values() for source in one.examples.sources} for each in (new, old)
-    ]
-    return sources[0] >= sources[1] and set(new.activities) >= set(old.activities)
+def _held(knowledge: Knowledge) -> set[tuple[object, ...]]:
+    examples = (sensor.examples for sensor in knowledge.sensors.values())
+    return {pair for one in examples for pair in zip(one.keys(), one.activities.tolist(), strict=True)}
 
 
 def _pair_rows(knowledge: Knowledge) -> list[list[object]]:

@@ -104,6 +104,10 @@ def too_slow(recording: str, rate: float, seconds: float) -> str:
 
 
 def _mostly_on(recording: str, tracks: Mapping[str, Track], warnings: Remarks) -> dict[str, Track]:
+    if live := {name: track for name, track in tracks.items() if (track.values != track.values[0]).any()}:
+        for name in sorted(tracks.keys() - live.keys()):
+            warnings.add(f"{{}}: {name} never changes, and is left out.", recording)
+        tracks = live
     seconds = {name: sum(end - start for start, end in covered(track)) for name, track in tracks.items()}
     kept = {name: track for name, track in tracks.items() if seconds[name] >= 0.8 * max(seconds.values())}
     for name in sorted(tracks.keys() - kept.keys()):

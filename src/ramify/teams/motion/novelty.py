@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ramify.teams.motion.features import Floats, Ints
-from ramify.teams.motion.knowledge import RUN_LENGTHS
+from ramify.teams.motion.knowledge import RUN_LENGTHS, centres
 from ramify.teams.motion.measured import Batch
 
 PLAINLY_NEARER = -0.7
@@ -46,7 +46,7 @@ def familiarities(batch: Batch, runs: Sequence[range], lengths: Numbers, closest
 def excess_distances(batch: Batch, runs: Sequence[range], lengths: Numbers, closest: Ints) -> Numbers:
     """Logs of ratios: both of a run's distances from its activity over those usual for held-out people,
     and the first over that from the next activity."""
-    names, means = np.array(batch.knowledge.activities)[closest], _means(batch, runs)
+    names, means = np.array(batch.knowledge.activities)[closest], _centres_of(batch, runs)
     step = np.abs(np.log(lengths[:, None] / RUN_LENGTHS)).argmin(axis=1)
     found, usual = np.zeros((len(runs), 3)), np.zeros((len(runs), 2))
     for name, sensor in batch.knowledge.sensors.items():
@@ -58,11 +58,10 @@ def excess_distances(batch: Batch, runs: Sequence[range], lengths: Numbers, clos
     return excess
 
 
-def _means(batch: Batch, runs: Sequence[range]) -> dict[str, Floats]:
+def _centres_of(batch: Batch, runs: Sequence[range]) -> dict[str, Floats]:
     samples = [run[:: -(-len(run) // (2 * RUN_LENGTHS[-1]))] for run in runs]
-    counts = np.array([len(sample) for sample in samples])
-    starts = np.cumsum(counts) - counts
-    return {
-        name: (np.add.reduceat(rows, starts) / counts[:, None]).astype(np.float32)
-        for name, rows in batch.scaled(np.concatenate(samples)).items()
-    }
+    rows = np.concatenate(samples)
+    groups = np.split(
+        np.arange(len(rows)), np.cumsum([len(sample) for sample in samples[:-1]], dtype=np.intp)
+    )
+    return {name: centres(scaled, groups) for name, scaled in batch.scaled(rows).items()}

@@ -11,8 +11,9 @@ MANIFEST = "knowledge.json"
 """The file that marks a folder as a knowledge base."""
 
 ASKS_FOR_LABELS = re.compile(
-    r"\bwhat (was|were|is|are|am)\b.{0,40}\bdoing\b|\bwhat did\b.{0,40}\bdo\W*$|"
-    r"\b(label|classify|recogni[sz]e|segment|annotate)\b",
+    r"^\W*((please|can you|could you|tell me|show me) )*("
+    r"what\b.{0,40}\b(doing|did\b.{0,40}\bdo)\b(\W*$| here| in th| during th)|"
+    r"(label|classify|recogni[sz]e|segment|annotate|identify|name)\b)",
     re.IGNORECASE,
 )
 

@@ -18,7 +18,7 @@ _LEAST_COST = 1.0
 _COST_OF_DOUBLING = 3.5
 _MOST_COST = 24.0
 _SNIPPET_WINDOWS = 8
-_NOVELTY_COST = 12.0
+_NOVELTY_COST = 20.0
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def smooth(scores: Floats, costs: Floats | float) -> Ints:
 
 
 def split(batch: Batch, scores: Floats) -> list[Part]:
-    familiar = np.clip([one.familiarity for one in judge_windows(batch, scores)], 0.02, 0.9)
+    familiar = np.clip([one.familiarity for one in judge_windows(batch, scores)], 0.02, 0.98)
     novelty, costs = np.log([familiar, 1 - familiar], dtype=np.float32).T, entry_costs(batch.knowledge)
     breaks = set(batch.edges.tolist())
     # Something new may lie within a known activity's run, and score most like that activity.

@@ -65,8 +65,12 @@ def teach(
         warnings.add(
             f"Left out {{}}: an activity needs two whole windows of {known.seconds:.3g} s.", activity
         )
-    if not sensors:
-        raise UsageError("\n".join([*warnings.lines(), "Label more, or give a shorter --window."]))
+    if names.isdisjoint(taught.activities):
+        raise UsageError("\n".join([*warnings.lines(), "Label more, or learn with a shorter --window."]))
+    spellings = Counter(activity.casefold() for activity in taught.activities)
+    for activity in taught.activities:
+        if spellings[activity.casefold()] > 1:
+            warnings.add("{} differ only in capitals, and count as different activities.", activity)
     return taught
 
 
@@ -115,6 +119,14 @@ def labelled_windows(recording: Recording, stretch: Stretch, length: int) -> tup
     return np.array(offsets, np.intp), labels
 
 
+def refuse_another_window(known: Knowledge, window: float | None) -> None:
+    if window is not None and not abs(window - known.seconds) <= 1 / known.rate:
+        raise UsageError(
+            f"The knowledge base has windows of {known.seconds:.3g} s. Leave out --window, or "
+            "learn a new one."
+        )
+
+
 def _source_of(track: Track) -> str:
     sample = track.values[:: max(len(track.values) // 4096, 1)]
     return hashlib.sha256(np.ascontiguousarray(sample).tobytes()).hexdigest()[:16]
@@ -126,11 +138,8 @@ def _at_a_shared_rate(
     """The slowest rate. Otherwise what was recorded faster could be told apart by that alone."""
     if window is not None and not 0 < window <= _LONGEST_WINDOW:
         raise UsageError(f"--window cannot be {window}. Give seconds, above 0 and up to {_LONGEST_WINDOW}.")
-    if known and window and abs(window - known.seconds) > 1 / known.rate:
-        raise UsageError(
-            f"The knowledge base has windows of {known.seconds:.3g} s. Leave out --window, or "
-            "learn a new one."
-        )
+    if known:
+        refuse_another_window(known, window)
     seconds = known.seconds if known else window or _WINDOW_SECONDS
     slowest, name = min((track.rate, one.name) for one in recordings for track in one.tracks.values())
     if known and slowest >= SAME_RATE * known.rate:

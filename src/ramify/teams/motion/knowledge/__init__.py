@@ -2,7 +2,7 @@
 
 from ramify.teams.motion.knowledge.base import Knowledge, Pair, Sensor
 from ramify.teams.motion.knowledge.examples import Examples
-from ramify.teams.motion.knowledge.familiarity import RUN_LENGTHS
+from ramify.teams.motion.knowledge.familiarity import RUN_LENGTHS, centres
 from ramify.teams.motion.knowledge.index import DISTANCE_WEIGHTS
 from ramify.teams.motion.knowledge.pairs import KEY_FEATURES, Rule
 
@@ -15,4 +15,5 @@ __all__ = [
     "Pair",
     "Rule",
     "Sensor",
+    "centres",
 ]

@@ -1,5 +1,6 @@
 """How far a run of windows lies from an activity's examples, beside how far held-out people lie."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -19,7 +20,7 @@ _ALLOWANCE_FOR_ONE_SUBJECT = (1.5, 5.0)
 
 @dataclass(frozen=True)
 class Anchors:
-    """The mean of each activity, as each subject does it."""
+    """The centre of each activity, as each subject does it."""
 
     space: Space
     points: Floats
@@ -28,7 +29,7 @@ class Anchors:
     @classmethod
     def of(cls, space: Space, scaled: Floats, activities: Ints, examples: Examples) -> Self:
         groups = _runs(activities, examples.subjects)
-        points = space.place(np.stack([scaled[group].mean(axis=0) for group in groups]))
+        points = space.place(centres(scaled, groups))
         return cls(space, points, activities[[group[0] for group in groups]])
 
     def distances(self, means: Floats, activities: Ints) -> Floats:
@@ -52,7 +53,7 @@ def usual_distances(scaled: Floats, activities: Ints, examples: Examples) -> Flo
         for at, length in enumerate(RUN_LENGTHS):
             parts = [part for run in runs for part in np.array_split(run, -(-len(run) // length))[:4]]
             theirs = activities[[part[0] for part in parts]]
-            distances = anchors.distances(np.stack([scaled[part].mean(axis=0) for part in parts]), theirs)
+            distances = anchors.distances(centres(scaled, parts), theirs)
             for activity, pair in zip(theirs, distances[:, :2], strict=True):
                 found[activity][at].append(pair)
     usual = np.array([[np.percentile(pairs, _USUAL, axis=0) for pairs in lengths] for lengths in found])
@@ -60,6 +61,17 @@ def usual_distances(scaled: Floats, activities: Ints, examples: Examples) -> Flo
         if len(np.unique(examples.subjects[activities == activity])) == 1:
             usual[activity] *= _ALLOWANCE_FOR_ONE_SUBJECT
     return usual.astype(np.float32)
+
+
+def centres(scaled: Floats, groups: Sequence[Ints]) -> Floats:
+    """Each group's mean, without its highest and lowest quarters: a knock is no new activity."""
+    found = np.empty((len(groups), scaled.shape[1]), np.float32)
+    sizes = np.array([len(group) for group in groups])
+    for size in np.unique(sizes):
+        alike = np.flatnonzero(sizes == size)
+        ordered = np.sort(scaled[np.array([groups[at] for at in alike.tolist()])], axis=1)
+        found[alike] = ordered[:, size // 4 : size - size // 4].mean(axis=1)
+    return found
 
 
 def _runs(*columns: np.ndarray) -> list[Ints]:

@@ -117,6 +117,11 @@ def _read(path: Path, recordings: list[Recording], layout: Layout, warnings: Rem
             if not (start and end and (meant := [each for each in meant if each.clock])):
                 cure = f"Name one in a column 'recording': {some(by_name)}."
                 raise UsageError(f"{where} does not say which recording it is of. {cure}")
+        if len(meant) == 1 and any(_disagree(texts[edge], meant[0]) for edge in _EDGES):
+            warnings.add(
+                f"Rows of {path.name} whose seconds and clock times differ: {{count}}. The seconds count.",
+                count=1,
+            )
         rows.append(_Row(where, start, end, activity, subject, meant))
     return rows
 
@@ -152,6 +157,14 @@ def _match(name: str, recordings: dict[str, Recording], where: str) -> Recording
     if len(alike) != 1:
         raise UsageError(f"{where} names no one recording with {name!r}. Use one of: {some(recordings, 5)}.")
     return recordings[alike[0]]
+
+
+def _disagree(texts: list[str], recording: Recording) -> bool:
+    """A spreadsheet may have cut a clock time to the minute."""
+    times = [_seconds(text, "times of day", recording, None) for text in texts[:2] if text]
+    return len(times) == 2 and abs(times[0] - times[1]) > (
+        60 if re.search(r"\d:\d\d:00(?!\.)", texts[1]) else 1
+    )
 
 
 def _is_clock(text: str) -> bool:

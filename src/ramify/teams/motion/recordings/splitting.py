@@ -26,6 +26,9 @@ ROLES = {
     "recording": "recording|rec|trial|session|experiment|series|sequence|file|sourcefile",
 }
 _JUDGED_ROWS = 500_000
+_HARDEST_SHOCK = 4000
+"""In m/s², and about the range of a sensor made for impacts."""
+_FASTEST_TURN = 200
 
 
 @dataclass
@@ -175,12 +178,13 @@ def _fill(piece: Piece, loaded: Loaded, rows: Rows, rate: float | None, warnings
     usual = rate or rate_of(times)
     for signal in loaded.signals:
         values = _take(signal.values, rows)
-        is_sound = np.isfinite(values).all(axis=1)
+        limit = _FASTEST_TURN if signal.sensor.kind == "gyro" else _HARDEST_SHOCK
+        is_sound = ((values < limit) & (values > -limit)).all(axis=1)
         track = Track(times, values, usual)
         if not is_sound.all():
             kept = stamps[is_sound]
             if len(kept):
-                text = "Rows dropped for missing or non-finite values in {}: {count}."
+                text = "Rows dropped for missing or impossible values in {}: {count}."
                 warnings.add(text, f"{signal.sensor.name} of {file}", len(rows) - len(kept))
             if not len(kept) or kept[0] == kept[-1]:
                 continue

@@ -62,7 +62,8 @@ def to_si(signals: list[Signal], layout: Layout, notes: Remarks, warnings: Remar
             unit = "mg" if peaks[sensor] > 150 else "g" if "user" in sensor.columns[0].lower() else "m/s2"
             text = f"Without gravity, the unit of acceleration in {{}} is a guess: {unit}. See --acc-unit."
             warnings.add(text, signal.file)
-        signal.values *= np.float32(_SIZES[unit])
+        with np.errstate(over="ignore"):  # such a value is dropped later
+            signal.values *= np.float32(_SIZES[unit])
         notes.add(f"Read in {unit}: {{}}.", f"{sensor.name} ({sensor.columns[0]}…)")
 
 

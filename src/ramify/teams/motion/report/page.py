@@ -13,6 +13,7 @@ from ramify.teams.motion.wording import counted, duration
 _HUES = (212, 28, 145, 340, 265, 48, 185, 5, 95, 300)
 _SENSORS_DRAWN = 2
 _CLOSE_UP_SECONDS = 5.0
+_MOST_CLOSE_UPS = 500
 _KEY = (
     "Choose a segment to see why it has its name. In each figure a box holds the middle half of "
     "an activity's "
@@ -78,25 +79,29 @@ def _recording(
     ticks = (f"<span>{_tick(recording, start + (end - start) * at / 4)}</span>" for at in range(5))
     yield f'<div class="ticks">{"".join(ticks)}</div>'
     for number, segment in segments.items():
-        middle, reach = (
-            (segment.start + segment.end) / 2,
-            min(segment.end - segment.start, _CLOSE_UP_SECONDS) / 2,
-        )
-        nearest = "; ".join(
-            f"{one.activity} ({one.recording}, {one.start:.1f} s)" for one in segment.neighbours[:3]
-        )
-        close_up = _plot(
-            recording, sensors[0], middle - reach, middle + reach, 125, f", the middle {2 * reach:.1f} s"
-        )
-        yield (
-            f'<details><summary><i class="{_classes(segment, classes)}"></i><b>{escape(segment.activity)}</b>'
-            f"<span>{_when(segment)}</span><span>{_sureness(segment)}</span><span>{segment.decided_by}</span>"
-            f'</summary><div id="s{number}"><p>{escape(segment.explanation)}</p><div class="figures">'
-            f"{''.join(distributions(one, classes) for one in segment.evidence)}</div>"
-            f"{close_up}<p "
-            f'class="key">{"Nearest examples: " * bool(nearest)}{escape(nearest)}</p></div></details>'
-        )
+        is_worth_drawing = len(segments) <= _MOST_CLOSE_UPS or segment.confidence < LOW_CONFIDENCE
+        close_up = _close_up(recording, sensors[0], segment) if is_worth_drawing else ""
+        yield _decision(number, segment, classes, close_up)
     yield "</section>"
+
+
+def _decision(number: int, segment: Segment, classes: Mapping[str, str], close_up: str) -> str:
+    nearest = "; ".join(
+        f"{one.activity} ({one.recording}, {one.start:.1f} s)" for one in segment.neighbours[:3]
+    )
+    return (
+        f'<details><summary><i class="{_classes(segment, classes)}"></i><b>{escape(segment.activity)}</b>'
+        f"<span>{_when(segment)}</span><span>{_sureness(segment)}</span><span>{segment.decided_by}</span>"
+        f'</summary><div id="s{number}"><p>{escape(segment.explanation)}</p><div class="figures">'
+        f"{''.join(distributions(one, classes) for one in segment.evidence)}</div>{close_up}"
+        f'<p class="key">{"Nearest examples: " * bool(nearest)}{escape(nearest)}</p></div></details>'
+    )
+
+
+def _close_up(recording: Recording, sensor: str, segment: Segment) -> str:
+    seconds = min(segment.end - segment.start, _CLOSE_UP_SECONDS)
+    start = (segment.start + segment.end - seconds) / 2
+    return _plot(recording, sensor, start, start + seconds, 125, f", the middle {seconds:.1f} s")
 
 
 def _plot(recording: Recording, sensor: str, start: float, end: float, columns: int, remark: str = "") -> str:
