@@ -21,16 +21,19 @@ def each_left_out(knowledge: Knowledge) -> Iterator[tuple[str, Knowledge]]:
 
 
 def main() -> None:
-    args = sets.parser(__doc__).parse_args()
+    parser = sets.parser(__doc__)
+    parser.add_argument("--unnamed", action="store_true", help="hide which recordings are of one person")
+    args = parser.parse_args()
     for name in args.sets:
         segments, seconds, by_activity = Counter(), Counter(), Counter()
         for fold in sets.folds(args, name):
             knowledge = fold.knowledge()
+            tested = [replace(one, subject=None) for one in fold.test] if args.unnamed else fold.test
             for sensor in knowledge.sensors.values():
                 for pair in sensor.pairs():
                     sensor.rule(pair)  # once, and kept whenever another activity is left out
             for left_out, lesser in each_left_out(knowledge):
-                for part in (part for _, parts in segmented(fold.test, lesser) for part in parts):
+                for part in (part for _, parts in segmented(tested, lesser) for part in parts):
                     verdict, is_new = part.verdict, part.piece.recording.labels[0].activity == left_out
                     is_flagged = verdict.confidence(verdict.ranking[0]) < LOW_CONFIDENCE
                     segments.update(

@@ -12,6 +12,7 @@ from ramify import motion
 from ramify.cli.main import main
 from ramify.teams.motion import comparing
 from ramify.teams.motion.explaining import check_numbers
+from ramify.teams.motion.novelty import _beside_each_other
 from ramify.teams.motion.results import Spread
 
 PLAN = [("walking", 20), ("running", 20), ("sitting", 20)]
@@ -301,3 +302,10 @@ def test_a_correction_of_only_the_clock_time_is_not_ignored_in_silence(kb, simul
         warnings = motion.learn(table, tmp_path / "kb", labels=segments).warnings
         assert any("clock times differ: 1" in warning for warning in warnings) is changed
         segments.loc[0, "start_time"] = "2026-03-01T09:00:07+00:00"
+
+
+def test_a_segment_unlike_the_same_persons_others_of_its_name_loses_confidence_but_keeps_the_name():
+    alike, apart = (
+        _beside_each_other(np.array(given), np.full(3, 8.0)) for given in ([1, 1.1, 1], [-2, 1.1, -2])
+    )
+    assert (alike < 0).all() and (apart > 0).tolist() == [False, True, False] and apart.max() <= 1

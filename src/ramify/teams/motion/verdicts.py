@@ -45,12 +45,12 @@ class Verdict:
 
 
 def judge(batch: Batch, scores: Floats, runs: Sequence[range], overlap: int = 1) -> list[Verdict]:
-    """`overlap` is the number of windows that cover each moment."""
+    """`overlap` is the number of windows that cover each moment. It is 1 only for single windows."""
     lengths = np.minimum((np.array([len(run) for run in runs]) + overlap - 1) / overlap, RUN_LENGTHS[-1])
     pooled = np.stack([floored(scores[run.start : run.stop]).mean(axis=0) for run in runs])
     chances = np.exp((pooled - pooled.max(axis=1, keepdims=True)) * lengths[:, None] ** _GAIN_FROM_LENGTH)
     chances /= chances.sum(axis=1, keepdims=True)
-    familiar = familiarities(batch, runs, lengths, chances.argmax(axis=1))
+    familiar = familiarities(batch, runs, lengths, chances.argmax(axis=1), are_segments=overlap > 1)
     return list(map(Verdict, runs, chances.astype(np.float32), familiar.tolist()))
 
 
