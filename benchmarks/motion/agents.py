@@ -8,7 +8,8 @@ from benchmarks.common.intervals import share
 from benchmarks.common.remembering import Remembering
 from benchmarks.motion import sets
 from ramify.models.selection import as_model
-from ramify.teams.motion.evaluation import Question, questions_about, truths_of, try_model, window_verdicts
+from ramify.teams.motion.evaluation import truths_of, window_verdicts
+from ramify.teams.motion.trial import Question, questions_about, try_model
 from ramify.teams.motion.wording import figure
 
 _VALUES_SHOWN = 6

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import stats
 from sklearn.ensemble import RandomForestClassifier
 
+from ramify.teams.motion.cutting import labelled_windows
 from ramify.teams.motion.measured import Piece
 from ramify.teams.motion.recording import Recording
-from ramify.teams.motion.teaching import labelled_windows
 from ramify.teams.motion.windows import stretches
 
 

@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from ramify.teams.motion.batching import batches
+from ramify.teams.motion.cutting import labelled_offsets
 from ramify.teams.motion.knowledge import Knowledge
 from ramify.teams.motion.measured import Batch
 from ramify.teams.motion.recording import Recording
 from ramify.teams.motion.recordings import Layout, Remarks, read_recordings
-from ramify.teams.motion.teaching import labelled_windows, teach
+from ramify.teams.motion.teaching import teach
 
 WINDOW_SECONDS = {"hapt": 2.56, "dsads": 5.0, "wisdm": 2.55}
 
@@ -50,7 +51,7 @@ def in_order(subjects: Sequence[str | None]) -> list[str]:
 
 
 def window_batches(recordings: Sequence[Recording], knowledge: Knowledge) -> list[Batch]:
-    return batches(recordings, knowledge, lambda *given: labelled_windows(*given)[0], None, "auto", Remarks())
+    return batches(recordings, knowledge, labelled_offsets, None, "auto", Remarks())
 
 
 class Tally:

@@ -5,17 +5,15 @@ from collections import Counter
 from pathlib import Path
 
 import ramify
-from ramify.files.export import write_result
 from ramify.teams.motion.inputs import Inputs
-from ramify.teams.motion.knowledge import KEY_FEATURES, Knowledge, storage
+from ramify.teams.motion.knowledge import Knowledge, storage
 from ramify.teams.motion.offer import MANIFEST
+from ramify.teams.motion.report import write_pairs
 from ramify.teams.motion.results import Learning
 from ramify.teams.motion.teaching import teach
-from ramify.teams.motion.wording import counted, rounded
+from ramify.teams.motion.wording import counted
 
 _HARD_BELOW = 0.85
-_PAIR_COLUMNS = ["activity", "other", "sensor", "held_out_accuracy", "feature", "unit", "importance"]
-_PAIR_COLUMNS += ["mean", "deviation", "other_mean", "other_deviation"]
 
 
 @ramify.task(name="learn activities")
@@ -45,7 +43,7 @@ def learn(
         ramify.note(f"{counted(computed, 'rule')} to compute, {kept:,} kept")
         trials = storage.read_manifest(folder).trials if old and old.activities == taught.activities else []
         storage.save(taught, folder, trials)
-        [pairs, _] = write_result(_PAIR_COLUMNS, _pair_rows(taught), folder, "pairs", [])
+        pairs = write_pairs(taught, folder)
     return _summary(taught, inputs, [str(folder), str(pairs)], computed, kept)
 
 
@@ -65,35 +63,6 @@ def _refuse_bad_folder(folder: Path, add: bool, replace: bool) -> None:
 def _held(knowledge: Knowledge) -> set[tuple[object, ...]]:
     examples = (sensor.examples for sensor in knowledge.sensors.values())
     return {pair for one in examples for pair in zip(one.keys(), one.activities.tolist(), strict=True)}
-
-
-def _pair_rows(knowledge: Knowledge) -> list[list[object]]:
-    """For each pair of activities, its most important features on any sensor."""
-    found: dict[tuple[str, str], list[tuple[float, list[object]]]] = {}
-    for name, sensor in knowledge.sensors.items():
-        statistics = {
-            activity: (values.mean(axis=0), values.std(axis=0))
-            for activity in sensor.activities
-            for values in [sensor.values[sensor.rows(activity)]]
-        }
-        for pair, rule in sensor.derived.rules.items():
-            for at, importance in zip(rule.features[:KEY_FEATURES], rule.importance, strict=False):
-                feature = sensor.feature_set.features[at]
-                figures = [importance, *(column[at] for activity in pair for column in statistics[activity])]
-                row = [
-                    *pair,
-                    name,
-                    rounded(rule.accuracy),
-                    feature.name,
-                    feature.unit,
-                    *map(rounded, figures),
-                ]
-                found.setdefault(pair, []).append((importance / (rule.error + 0.02), row))
-    return [
-        row
-        for pair in sorted(found)
-        for _, row in sorted(found[pair], key=lambda one: -one[0])[:KEY_FEATURES]
-    ]
 
 
 def _summary(knowledge: Knowledge, inputs: Inputs, files: list[str], computed: int, kept: int) -> Learning:

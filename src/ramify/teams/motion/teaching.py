@@ -1,6 +1,5 @@
 """From labelled recordings to a knowledge base, or to more of one."""
 
-import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,15 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from ramify.errors import UsageError
+from ramify.teams.motion.cutting import cut_examples, labelled_recordings, source_of
 from ramify.teams.motion.features import Bools, FeatureSet, Ints
 from ramify.teams.motion.knowledge import Examples, Knowledge, Sensor
 from ramify.teams.motion.matching import FEWEST_SAMPLES, SAME_RATE, too_slow, usable_tracks
-from ramify.teams.motion.recording import Interval, Recording, Track, kind_of, place_of, sensor_name
+from ramify.teams.motion.recording import Recording, kind_of
 from ramify.teams.motion.recordings import Remarks
-from ramify.teams.motion.windows import Stretch, stretches
 
-UNNAMED = "unnamed"
-"""The subject of recordings that name none."""
 _WINDOW_SECONDS = 2.56
 _LONGEST_WINDOW = 60
 _FASTEST_RATE = 50.0
@@ -46,7 +43,7 @@ def teach(
     relabelled: defaultdict[str, list[Recording]] = defaultdict(list)
     for recording in labelled:
         tracks = usable_tracks(recording, known.sensors or parts, place, warnings)
-        for name, examples in _examples(recording, tracks, known).items():
+        for name, examples in cut_examples(recording, tracks, known).items():
             parts[name].append(examples)
             relabelled[str(examples.sources[0])].append(recording)
     if not parts:
@@ -77,7 +74,7 @@ def teach(
 def examples_from(knowledge: Knowledge, recordings: Sequence[Recording]) -> dict[str, Bools]:
     """Which of each sensor's examples come from these recordings, or from their subjects."""
     subjects = [recording.subject for recording in recordings if recording.subject]
-    sources = [_source_of(track) for recording in recordings for track in recording.tracks.values()]
+    sources = [source_of(track) for recording in recordings for track in recording.tracks.values()]
     return {
         name: np.isin(sensor.examples.subjects, subjects) | np.isin(sensor.examples.sources, sources)
         for name, sensor in knowledge.sensors.items()
@@ -98,38 +95,12 @@ def without(knowledge: Knowledge, recordings: Sequence[Recording]) -> Knowledge:
     return replace(knowledge, sensors=sensors)
 
 
-def labelled_recordings(recordings: Sequence[Recording]) -> list[Recording]:
-    if labelled := [recording for recording in recordings if recording.labels]:
-        return labelled
-    raise UsageError(
-        "The recordings have no labels. Name their column with --label-column, or give --labels FILE "
-        "with the columns start, end and activity."
-    )
-
-
-def labelled_windows(recording: Recording, stretch: Stretch, length: int) -> tuple[Ints, list[Interval]]:
-    """Windows that do not overlap, from the start of each labelled interval, and their labels."""
-    offsets: list[int] = []
-    labels: list[Interval] = []
-    for label in recording.labels:
-        first, last = (round((time - stretch.start) * stretch.rate) for time in (label.start, label.end))
-        starts = range(max(first, 0), min(last, stretch.samples) - length + 1, length)
-        offsets += starts
-        labels += [label] * len(starts)
-    return np.array(offsets, np.intp), labels
-
-
 def refuse_another_window(known: Knowledge, window: float | None) -> None:
     if window is not None and not abs(window - known.seconds) <= 1 / known.rate:
         raise UsageError(
             f"The knowledge base has windows of {known.seconds:.3g} s. Leave out --window, or "
             "learn a new one."
         )
-
-
-def _source_of(track: Track) -> str:
-    sample = track.values[:: max(len(track.values) // 4096, 1)]
-    return hashlib.sha256(np.ascontiguousarray(sample).tobytes()).hexdigest()[:16]
 
 
 def _at_a_shared_rate(
@@ -155,29 +126,6 @@ def _at_a_shared_rate(
         name: one.seen_as(replace(one.feature_set, rate=rate), length) for name, one in known.sensors.items()
     }
     return Knowledge(rate, length, slowed)
-
-
-def _examples(recording: Recording, tracks: dict[str, Track], known: Knowledge) -> dict[str, Examples]:
-    parts: defaultdict[str, list[Examples]] = defaultdict(list)
-    for stretch in stretches(tracks, known.rate):
-        offsets, labels = labelled_windows(recording, stretch, known.length)
-        if not labels:
-            continue
-        windows = {name: stretch.windows(name, offsets, known.length) for name in tracks}
-        for name, own in windows.items():
-            gravity = windows.get(sensor_name(place_of(name), "acc"), np.full_like(own, np.nan))
-            examples = Examples(
-                windows=own,
-                gravity=gravity if kind_of(name) == "gyro" else own[:, :0],
-                activities=np.array([label.activity for label in labels]),
-                subjects=np.full(len(own), recording.subject or UNNAMED),
-                recordings=np.full(len(own), recording.name),
-                sources=np.full(len(own), _source_of(tracks[name])),
-                starts=stretch.start + offsets / stretch.rate,
-                durations=np.array([label.end - label.start for label in labels]),
-            )
-            parts[name].append(examples)
-    return {name: Examples.joined(found) for name, found in parts.items()}
 
 
 def _still_true(old: Examples, relabelled: dict[str, list[Recording]], seconds: float) -> Examples:

@@ -8,6 +8,7 @@ from pathlib import Path
 from ramify.errors import RamifyError, UsageError
 from ramify.files import Database, Table, open_tables
 from ramify.files.discovery import find_files, format_by_name, without_compression
+from ramify.teams.motion.offer import MANIFEST
 from ramify.teams.motion.recording import kind_of, place_of
 from ramify.teams.motion.recordings.layout import Layout
 from ramify.teams.motion.recordings.names import Sensor, Title, find_sensors, read_title, unit_in
@@ -125,7 +126,7 @@ def _wanted(files: list[Path], paths: Sequence[Path], labels: Path | None) -> li
         folders = [each for each in file.parents if each in given or not given.isdisjoint(each.parents)]
         is_unused = re.fullmatch(_UNUSED, file.stem) and any(file.with_name(n).exists() for n in _OF_AN_APP)
         is_labels = labels is not None and file.resolve() == labels.resolve() and file.resolve() not in given
-        return bool(is_unused) or is_labels or any((each / "knowledge.json").is_file() for each in folders)
+        return bool(is_unused) or is_labels or any((each / MANIFEST).is_file() for each in folders)
 
     return [file for file in files if not is_unwanted(file)]
 

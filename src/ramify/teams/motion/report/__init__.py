@@ -1,5 +1,6 @@
-"""What labelling leaves in a folder: the segments as a table, and a page that shows why."""
+"""What the team writes for people to read: tables, and a page that shows why."""
 
 from ramify.teams.motion.report.files import write_report
+from ramify.teams.motion.report.pairs import write_pairs
 
-__all__ = ["write_report"]
+__all__ = ["write_pairs", "write_report"]
