@@ -14,9 +14,9 @@ PLAINLY_NEARER = -0.7
 """Half the distance to any other activity. Then a difference is one of manner, however alike the examples."""
 _RUNS_AT_ONCE = 512
 _WEIGHTS = np.array([2.5, 0.7])
-_STRANGE_FROM = 1.1
-_STRANGE_AMONG_OTHERS_FROM = 1.4
-_STRANGER_THAN_THEIR_OWN_FROM = 1.6
+_STRANGE_FROM = 1.0
+_STRANGE_AMONG_OTHERS_FROM = 1.3
+_STRANGER_THAN_THEIR_OWN_FROM = 1.5
 _STEEPNESS = 3.0
 _ORDINARY = (-0.3, -0.3)
 """Two imagined activities at an ordinary distance, so that one or two real ones cannot excuse themselves."""

@@ -14,7 +14,7 @@ _WORST_SCORE = -10.0
 """So that one odd window cannot veto an activity."""
 _GAIN_FROM_LENGTH = 0.25
 """Windows of one run err together, so n of them count as n to this power."""
-_UNKNOWN_BELOW = 0.03
+_UNKNOWN_BELOW = 0.0224
 _DOUBTFUL_BELOW = 0.8
 _SUREST = 0.99
 
