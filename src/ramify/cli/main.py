@@ -14,7 +14,7 @@ from ramify.cli.output import print_json, print_notice, result_object
 from ramify.errors import RamifyError, UsageError
 
 # Each is a module of this package with `add_parser(subparsers)`. Heavy imports belong in its handler.
-COMMANDS = ["run", "rerun", "resume", "runs", "show", "tables", "motion", "models", "doctor"]
+COMMANDS = ["run", "rerun", "recipe", "resume", "runs", "show", "tables", "motion", "models", "doctor"]
 
 
 class _Parser(argparse.ArgumentParser):

@@ -3,20 +3,19 @@
 import argparse
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ramify.cli.flags import Subparsers, add_command, iso_date
+from ramify.cli.flags import Subparsers, absolute, add_command, iso_date
 from ramify.cli.tables import add_reading_flags, reading_from
 from ramify.errors import UsageError
+
+if TYPE_CHECKING:
+    from ramify.answer import Job
 
 
 def add_parser(subparsers: Subparsers) -> None:
     parser = add_command(subparsers, "rerun", "run a recipe again, on the same or new files, with no model")
-    parser.add_argument(
-        "recipe", metavar="RECIPE", help="a recipe file, or the folder that holds recipe.toml"
-    )
-    parser.add_argument(
-        "paths", nargs="*", metavar="PATH", help="files, or folders of them (default: the recipe's inputs)"
-    )
+    add_recipe_arguments(parser)
     parser.add_argument("--out", metavar="DIR", help="write the result to this folder")
     parser.add_argument("--as-of", type=iso_date, metavar="DATE", help='the day that "today" means')
     parser.add_argument(
@@ -27,8 +26,17 @@ def add_parser(subparsers: Subparsers) -> None:
         metavar="NAME=VALUE",
         help="override a parameter, or a whole period as in last_month=2025-03; may be repeated",
     )
-    add_reading_flags(parser)
     parser.set_defaults(handler=_rerun)
+
+
+def add_recipe_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "recipe", metavar="RECIPE", help="a recipe file, or the folder that holds recipe.toml"
+    )
+    parser.add_argument(
+        "paths", nargs="*", metavar="PATH", help="files, or folders of them (default: the recipe's inputs)"
+    )
+    add_reading_flags(parser)
 
 
 def _setting(text: str) -> tuple[str, str]:
@@ -41,19 +49,25 @@ def _setting(text: str) -> tuple[str, str]:
 
 
 def _rerun(args: argparse.Namespace) -> int:
-    from ramify.answer import Job
     from ramify.cli.report import run_and_report
-    from ramify.dispatch.jobs import refuse_bad_job
-    from ramify.recipes.recipe_file import RECIPE_NAME, read_recipe
     from ramify.recipes.rerunning import rerun
 
-    if "" in (args.recipe, args.out, *args.paths):
-        raise UsageError("a path is empty. For the current folder, write a dot.")
-    file = _absolute(args.recipe)
+    job, file, labels = job_for(args)
+    return run_and_report(rerun, job, file, dict(args.set), as_json=args.json, labels=labels)
+
+
+def job_for(args: argparse.Namespace) -> tuple["Job", Path, dict[str, str]]:
+    """The job, the recipe's file, and the run's labels."""
+    from ramify.answer import Job
+    from ramify.dispatch.jobs import refuse_bad_job
+    from ramify.recipes.recipe_file import RECIPE_NAME
+    from ramify.recipes.rerunning import read_any
+
+    file = Path(absolute(args.recipe))
     if file.is_dir():
         file /= RECIPE_NAME
-    recipe = read_recipe(file)
-    paths = [_absolute(path) for path in args.paths or recipe.inputs]
+    recipe = read_any(file)
+    paths = [Path(absolute(path)) for path in args.paths or recipe.inputs]
     cure = "Give the files after the recipe: ramify rerun RECIPE PATH…"
     if not paths:
         raise UsageError(f"{file} lists no inputs. {cure}")
@@ -66,14 +80,9 @@ def _rerun(args: argparse.Namespace) -> int:
     job = Job.model_construct(
         goal=recipe.goal.strip() or file.name,
         paths=paths,
-        out=args.out and str(_absolute(args.out)),
+        out=None if args.out is None else absolute(args.out),
         as_of=args.as_of,
         reading=reading_from(args),
     )
     refuse_bad_job(job)
-    labels = {"goal": job.goal, **({"out": job.out} if job.out else {})}
-    return run_and_report(rerun, job, file, dict(args.set), as_json=args.json, labels=labels)
-
-
-def _absolute(path: str | Path) -> Path:
-    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path's raises for "~$book.xlsx")
+    return job, file, {"goal": job.goal, **({"out": job.out} if job.out else {})}

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from ramify.files.engine import Connection, interruptible
+from ramify.files.engine import Connection, describe, file_literal, identifier, interruptible
 from ramify.files.fetching import Batch, Fetch, as_query_errors, fetch_batches
 from ramify.files.guard import QueryError, check_query, time_limit
 from ramify.files.isolation import Blueprint, fetch_in_child
@@ -29,6 +29,8 @@ class Database:
         *,
         tables: list[Table],
         files: list[Path],
+        file_versions: Mapping[str, str],
+        workspace: Path | None,
         warnings: list[str],
         definitions: str,
         fingerprint: str,
@@ -40,6 +42,8 @@ class Database:
         """The text of each README.md and notes.md among the files."""
         self.fingerprint = fingerprint
         """Changes whenever the data or the reading does."""
+        self.workspace = workspace
+        self._file_versions = file_versions
         self._connection = connection
         self._blueprint = blueprint
         self._is_closed = False
@@ -85,6 +89,28 @@ class Database:
             rows = (row for batch in chain([first], batches) for row in batch.rows)
             return write_result(first.columns, rows, folder, stem, self._files)
 
+    def save(self, sql: str, file: Path, *, seconds: float) -> None:
+        """Writes a query's whole result as a Parquet file in the workspace. Raises `QueryError`."""
+        partial = file.with_suffix(".partial")
+        with self._batches(sql, None, None, seconds, into=partial) as batches:
+            next(batches)
+        partial.replace(file)
+
+    def adopt(self, name: str, file: Path) -> Table:
+        """Makes a file that `save` wrote a table. If its name is taken, the table gets another."""
+        while name.lower() in {table.name.lower() for table in self.tables}:
+            name += "_"
+        statement = f"CREATE VIEW {identifier(name)} AS SELECT * FROM read_parquet({file_literal(file)})"
+        with as_query_errors(), self._cursor() as cursor:
+            self.tables.append(describe(cursor.execute(statement), identifier(name), name, file))
+        self._blueprint.statements.append(statement)
+        return self.tables[-1]
+
+    def version_of(self, table: Table) -> str:
+        """Changes whenever the table's own files do, or their reading."""
+        parts = [one for one in self.tables if one.name in table.parts] or [table]
+        return repr([(self._file_versions[one.source.path], str(one.source), one.name) for one in parts])
+
     def close(self) -> None:
         """Stops the queries that are still running, too."""
         with self._lock:
@@ -102,14 +128,19 @@ class Database:
 
     @contextmanager
     def _batches(
-        self, sql: str, parameters: Mapping[str, object] | None, max_rows: int | None, seconds: float
+        self,
+        sql: str,
+        parameters: Mapping[str, object] | None,
+        max_rows: int | None,
+        seconds: float,
+        into: Path | None = None,
     ) -> Iterator[Iterator[Batch]]:
         with as_query_errors(), self._cursor() as cursor, interruptible(), time_limit(cursor, seconds):
             query = check_query(cursor, sql, [table.name for table in self.tables])
             given = {name.lower(): value for name, value in (parameters or {}).items()}
             if missing := sorted(name for name in query.parameters if name.lower() not in given):
                 raise QueryError(f"The query needs a value for ${', $'.join(missing)}.")
-            fetch = Fetch(query.sql, {name: given[name.lower()] for name in query.parameters}, max_rows)
+            fetch = Fetch(query.sql, {name: given[name.lower()] for name in query.parameters}, max_rows, into)
             if query.is_bounded:
                 batches = fetch_batches(cursor, fetch)
             else:

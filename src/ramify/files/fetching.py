@@ -3,10 +3,11 @@
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import duckdb
 
-from ramify.files.engine import Connection
+from ramify.files.engine import Connection, identifier, literal
 from ramify.files.guard import QueryError
 
 OVER_MEMORY = "The query went over its memory limit. Filter or group earlier."
@@ -20,6 +21,8 @@ class Fetch:
     parameters: dict[str, object]
     max_rows: int | None
     """With a number there is one batch, which counts the rows that it leaves out."""
+    into: Path | None = None
+    """A Parquet file that gets the rows, in place of the caller."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,8 @@ class Batch:
 
 def fetch_batches(cursor: Connection, fetch: Fetch) -> Generator[Batch, None, None]:
     """At least one batch, even of no rows."""
-    description = cursor.execute(fetch.sql, fetch.parameters).description
+    sql = fetch.sql if fetch.into is None else _copying(cursor, fetch.sql, fetch.into)
+    description = cursor.execute(sql, fetch.parameters).description
     columns, types = [column[0] for column in description], [str(column[1]) for column in description]
     size = _BATCH_ROWS if fetch.max_rows is None else fetch.max_rows + _ROWS_COUNTED_BY_FETCHING
     rows = cursor.fetchmany(size)
@@ -44,6 +48,19 @@ def fetch_batches(cursor: Connection, fetch: Fetch) -> Generator[Batch, None, No
     yield Batch(columns, types, rows[: fetch.max_rows], row_count)
     while fetch.max_rows is None and (rows := cursor.fetchmany(size)):
         yield Batch(columns, types, rows, len(rows))
+
+
+def _copying(cursor: Connection, sql: str, file: Path) -> str:
+    """A sum of whole numbers is a HUGEINT, which Parquet would store as an inexact DOUBLE."""
+    columns = [(name, str(kind)) for name, kind, *_ in cursor.execute(f"DESCRIBE {sql}").fetchall()]
+    names = [name.lower() for name, _ in columns]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise QueryError(f"Two columns are called {twice}. Leave one out, or rename it with AS.")
+    listed = ", ".join(
+        f"CAST({identifier(name)} AS BIGINT) AS {identifier(name)}" if kind == "HUGEINT" else identifier(name)
+        for name, kind in columns
+    )
+    return f"COPY (SELECT {listed} FROM (\n{sql}\n)) TO {literal(str(file))} (FORMAT parquet)"
 
 
 @contextmanager

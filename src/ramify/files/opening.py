@@ -43,11 +43,12 @@ def open_tables(
     *,
     leave_out: Collection[Path] = (),
     combine_parts: bool = True,
+    workspace: Path | None = None,
 ) -> Database:
     """Reads files and folders of them. `reading` overrides what would be guessed, as in `{"dates": "dmy"}`.
 
     A named file that cannot be read is a `UsageError`; one inside a folder is skipped, with a warning.
-    `leave_out` holds files as `find_files` gives them.
+    `leave_out` holds files as `find_files` gives them. `workspace` is a folder for `Database.save`.
     """
     options = Reading.parse(reading or {})
     found = find_files(paths)
@@ -73,7 +74,7 @@ def open_tables(
         if combine_parts:
             with interruptible():
                 catalog.add_series()
-        blueprint = catalog.lock(spill_folder)
+        blueprint = catalog.lock(spill_folder, workspace)
     except BaseException:
         catalog.connection.close()
         raise
@@ -85,6 +86,8 @@ def open_tables(
         blueprint,
         tables=catalog.tables,
         files=found.files + found.definitions,
+        file_versions=catalog.versions,
+        workspace=workspace,
         warnings=warnings,
         definitions=definitions,
         fingerprint=hashlib.sha256(identity.encode()).hexdigest()[:32],
@@ -99,6 +102,7 @@ class _Catalog:
         self.tables: list[Table] = []
         self.skipped: list[str] = []
         self.keys: list[str] = []
+        self.versions: dict[str, str] = {}
         self.has_parsed = False
         self._files_read_in_place: list[Path] = []
         self._loose_tables: list[Table] = []
@@ -112,6 +116,7 @@ class _Catalog:
         kind = format_of(path, path.name)
         key = cache.key_for(path, reading)
         self.keys.append(key)
+        self.versions[str(path)] = key
         alias = f"file_{len(self.keys)}"
         if kind == "duckdb":
             contents, relations = attach_duckdb(self.connection, path, alias)
@@ -141,7 +146,7 @@ class _Catalog:
             else:
                 self.tables.append(table)
 
-    def lock(self, spill_folder: Path) -> Blueprint:
+    def lock(self, spill_folder: Path, workspace: Path | None) -> Blueprint:
         """From here on the engine opens no other file, and no setting can change."""
         if any(table.row_count >= _PARALLEL_FROM_ROWS for table in self.tables):
             self._define(f"SET threads = {min(_MAX_THREADS, os.cpu_count() or 1)}")
@@ -153,6 +158,7 @@ class _Catalog:
             SET memory_limit = '{memory_mb}MB';
             SET GLOBAL TimeZone = 'UTC';
             SET allowed_paths = [{allowed}];
+            SET allowed_directories = [{literal(f"{workspace}{os.sep}") if workspace else ""}];
             SET enable_external_access = false;
             SET lock_configuration = true"""
         )

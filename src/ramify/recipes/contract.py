@@ -1,5 +1,7 @@
 """The tables and columns that a recipe needs, and how new files are held to them."""
 
+import difflib
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from sqlglot import exp
@@ -7,9 +9,10 @@ from sqlglot import exp
 from ramify.answer import Check
 from ramify.files import Database, Rows, Table
 from ramify.files.engine import identifier
-from ramify.recipes.query import Query, kind_of, parse, real_tables
+from ramify.recipes.query import Query, kind_of, parse, tables_named, with_tables
 from ramify.recipes.recipe import Contract, Kind
 
+_Tables = Mapping[str, dict[str, Kind]]
 _KIND_WORDS = {
     "number": "numbers",
     "text": "text",
@@ -46,34 +49,47 @@ def record_contract(query: Query, rows: Rows) -> Contract:
 def fit_contract(database: Database, contract: Contract, sql: str) -> Fit:
     """What the SQL no longer uses, after an edit, is no longer required."""
     tree = parse(sql)
-    references = real_tables(tree) if tree else []
-    named = {reference.name.lower() for reference in references}
-    present = {table.name.lower(): table for table in database.tables}
-    gathered = {part.lower() for table in database.tables for part in table.parts}
-    spare = [table for name, table in present.items() if name not in named | gathered]
-    problems, stand_ins = [], {}
-    needed = {name: columns for name, columns in contract.tables.items() if not tree or name.lower() in named}
-    for name, recorded in needed.items():
-        columns = {column: kind for column, kind in recorded.items() if not tree or _is_named(tree, column)}
-        table = present.get(name.lower())
-        if table is None:
-            candidates = _candidates(name, recorded, spare) or (
-                _candidates(name, columns, spare) if columns else []
-            )
-            if len(candidates) != 1 or not tree:
-                problems.append(_not_found(name, recorded, candidates, database))
-                continue
-            [table] = candidates
-            spare.remove(table)
-            stand_ins[name] = table.name
-        problems += _misfits(table, columns)
+    named = set(tables_named(sql))
+    recorded = {
+        name: columns for name, columns in contract.tables.items() if not tree or name.lower() in named
+    }
+    needed = {
+        name: {column: kind for column, kind in columns.items() if not tree or _is_named(tree, column)}
+        for name, columns in recorded.items()
+    }
+    taken = named if tree else {table.name.lower() for table in database.tables}
+    tables, problems = find_tables(database, recorded, needed, taken)
+    problems += [problem for name, table in tables.items() for problem in misfits(table, needed[name])]
     if problems:
         return Fit(Check(name="contract", passed=False, detail=" ".join(problems)), sql, {})
+    stand_ins = {name: table.name for name, table in tables.items() if table.name.lower() != name.lower()}
     names = ", ".join(stand_ins.get(name, name) for name in needed)
     detail = f"the columns needed are in {names}, with the right types" if needed else "it names no table"
-    return Fit(
-        Check(name="contract", passed=True, detail=detail), _renamed(sql, references, stand_ins), stand_ins
-    )
+    renamed = with_tables(sql, {old.lower(): identifier(new) for old, new in stand_ins.items()})
+    return Fit(Check(name="contract", passed=True, detail=detail), renamed, stand_ins)
+
+
+def find_tables(
+    database: Database, recorded: _Tables, needed: _Tables | None = None, taken: Collection[str] = ()
+) -> tuple[dict[str, Table], list[str]]:
+    """Each by its name, or else by its `recorded` or its `needed` columns; and why any is not found."""
+    present = {table.name.lower(): table for table in database.tables}
+    gathered = {part.lower() for table in database.tables for part in table.parts}
+    spoken_for = {*taken, *map(str.lower, recorded), *gathered}
+    spare = [table for name, table in present.items() if name not in spoken_for]
+    tables, problems = {}, []
+    for name, columns in recorded.items():
+        if name.lower() in present:
+            tables[name] = present[name.lower()]
+            continue
+        candidates = _candidates(name, columns, spare)
+        if not candidates and needed and needed[name]:
+            candidates = _candidates(name, needed[name], spare)
+        if len(candidates) == 1:
+            spare.remove(tables.setdefault(name, candidates[0]))
+        else:
+            problems.append(_not_found(name, columns, candidates, database))
+    return tables, problems
 
 
 def _is_named(tree: exp.Expr, column: str) -> bool:
@@ -90,7 +106,7 @@ def _candidates(name: str, columns: dict[str, Kind], spare: list[Table]) -> list
     if not wanted and len(spare) > 1:
         return alike
     both = [table for table in fitting if table in alike]
-    return both or [table for table in fitting if not _misfits(table, columns)] or fitting or alike
+    return both or [table for table in fitting if not misfits(table, columns)] or fitting or alike
 
 
 def _stem(name: str) -> str:
@@ -110,34 +126,31 @@ def _not_found(name: str, columns: dict[str, Kind], candidates: list[Table], dat
     )
 
 
-def _misfits(table: Table, columns: dict[str, Kind]) -> list[str]:
+def misfits(table: Table, columns: dict[str, Kind], is_a_file: bool = True) -> list[str]:
     kinds = {column.name.lower(): kind_of(column.type) for column in table.columns}
     problems = []
     if missing := [name for name in columns if name.lower() not in kinds]:
+        others = [one.name for one in table.columns if one.name.lower() not in map(str.lower, columns)]
+        guesses = "".join(f" Is {name} now {near}?" for name in missing for near in _like(name, others))
         problems.append(
             f"{table.name} has no column {' or '.join(missing)}; its columns are "
-            f"{_listed([column.name for column in table.columns])}. "
-            "Rename it in the file, or in the recipe's SQL."
+            f"{_listed([column.name for column in table.columns])}.{guesses} "
+            f"Rename it in {'the file, or in ' * is_a_file}the recipe's SQL."
         )
+    hint = "See how it was read with `ramify tables`." if is_a_file else "Cast it in the step's SQL."
     problems += [
         f"{table.name}.{name} should hold {_KIND_WORDS[kind]}, but holds {_KIND_WORDS[kinds[name.lower()]]}. "
-        + ("See how it was read with `ramify tables`." if table.row_count else "The table has no rows.")
+        + (hint if table.row_count else "The table has no rows.")
         for name, kind in columns.items()
         if kinds.get(name.lower(), kind) != kind
     ]
     return problems
 
 
+def _like(name: str, others: list[str]) -> list[str]:
+    plain = {other.lower().replace(" ", "_"): other for other in others}
+    return [plain[near] for near in difflib.get_close_matches(name.lower(), plain, n=1, cutoff=0.55)]
+
+
 def _listed(names: list[str]) -> str:
     return ", ".join(names[:20] + ["…"] * (len(names) > 20))
-
-
-def _renamed(sql: str, references: list[exp.Table], stand_ins: dict[str, str]) -> str:
-    """Edits the text in place, so that the user's layout and comments survive."""
-    new_names = {old.lower(): new for old, new in stand_ins.items()}
-    renamed = [reference for reference in references if reference.name.lower() in new_names]
-    for reference in sorted(renamed, key=lambda table: -table.this.meta["start"]):
-        start, end = reference.this.meta["start"], reference.this.meta["end"] + 1
-        alias = "" if reference.alias else f" AS {sql[start:end]}"
-        sql = f"{sql[:start]}{identifier(new_names[reference.name.lower()])}{alias}{sql[end:]}"
-    return sql

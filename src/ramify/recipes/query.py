@@ -1,6 +1,6 @@
 """A query, parsed, with each column traced to its table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 import sqlglot
@@ -56,6 +56,26 @@ def real_tables(tree: exp.Expr) -> list[exp.Table]:
         if isinstance(table.this, exp.Identifier)
         and all(cte.alias.lower() != table.name.lower() for _, ctes in visible_ctes(table) for cte in ctes)
     ]
+
+
+def tables_named(sql: str) -> list[str]:
+    """In lower case, and in the order in which they are written."""
+    return list(dict.fromkeys(reference.name.lower() for reference in _references(sql)))
+
+
+def with_tables(sql: str, replacements: Mapping[str, str]) -> str:
+    """Edits the text in place, so that the user's layout and comments survive. The keys are in lower case."""
+    for reference in reversed(_references(sql) if replacements else []):
+        if replacement := replacements.get(reference.name.lower()):
+            start, end = reference.this.meta["start"], reference.this.meta["end"] + 1
+            alias = "" if reference.alias else f" AS {sql[start:end]}"
+            sql = f"{sql[:start]}{replacement}{alias}{sql[end:]}"
+    return sql
+
+
+def _references(sql: str) -> list[exp.Table]:
+    tree = parse(sql)
+    return sorted(real_tables(tree) if tree else [], key=lambda table: table.this.meta.get("start", 0))
 
 
 def visible_ctes(node: exp.Expr) -> Iterator[tuple[exp.With, list[exp.CTE]]]:

@@ -12,11 +12,11 @@ Take = Literal["first", "last", "after", "before", "year", "quarter", "month", "
 Value = bool | int | float | str | date
 
 
-class _Part(BaseModel):
+class Part(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class Condition(_Part):
+class Condition(Part):
     """Something that the question asked for, which the query must therefore mention."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
@@ -27,7 +27,7 @@ class Condition(_Part):
     """It is met if any of these texts, numbers or dates appears in a literal of the query."""
 
 
-class PeriodPart(_Part):
+class PeriodPart(Part):
     """A parameter whose value is worked out from a relative period at each run."""
 
     period: str
@@ -42,7 +42,7 @@ class PeriodPart(_Part):
         return _checked_phrase(phrase)
 
 
-class Template(_Part):
+class Template(Part):
     """The answer's text, by the number of rows. What is left out is made by code."""
 
     one_row: str | None = None
@@ -50,12 +50,12 @@ class Template(_Part):
     no_rows: str | None = None
 
 
-class Contract(_Part):
+class Contract(Part):
     tables: dict[str, dict[str, Kind]] = {}
     result: list[str] = []
 
 
-class Recipe(_Part):
+class Recipe(Part):
     goal: str = ""
     sql: str
     inputs: list[str] = []

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from ramify.errors import RamifyError, UsageError
 from ramify.recipes.recipe import Recipe
@@ -19,29 +19,59 @@ RECIPE_NAME = "recipe.toml"
 _FORMAT = 1
 _KIND = "query"
 _MAX_BYTES = 10_000_000
+_Shape = TypeVar("_Shape", bound=BaseModel)
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 
 
 def read_recipe(path: Path) -> Recipe:
-    """Relative inputs are taken from the recipe's own folder. Raises `UsageError`."""
+    """Raises `UsageError`."""
+    recipe = read_fields(path, _KIND, Recipe)
+    recipe.sql = recipe.sql.strip()
+    return recipe
+
+
+def kind_of_recipe(path: Path) -> object:
+    return _read_toml(path).get("kind", _KIND)
+
+
+def read_fields(path: Path, kind: str, shape: type[_Shape]) -> _Shape:
+    """Relative inputs are taken from the recipe's own folder."""
     fields = _read_toml(path)
-    version, kind = fields.pop("format", None), fields.pop("kind", _KIND)
+    version, written_kind = fields.pop("format", None), fields.pop("kind", _KIND)
     if type(version) is not int or version < 1:
         raise UsageError(f"{path} is not a recipe: it must start with the line `format = {_FORMAT}`.")
-    if version > _FORMAT or kind != _KIND:
+    if version > _FORMAT or written_kind != kind:
         raise UsageError(
-            f"{path} is a {kind!r} recipe in format {version}, and this Ramify reads {_KIND!r} recipes "
-            f"in format {_FORMAT}. Upgrade Ramify."
+            f"{path} is a {written_kind!r} recipe in format {version}, and this Ramify reads 'query' and "
+            f"'pipeline' recipes in format {_FORMAT}. Upgrade Ramify."
         )
     if isinstance(fields.get("reading"), dict):
         fields["reading"] = {name: str(value) for name, value in fields["reading"].items()}
+    if isinstance(fields.get("inputs"), list):
+        folder = path.absolute().parent
+        fields["inputs"] = [
+            str(folder / _at_home(one)) if isinstance(one, str) else one for one in fields["inputs"]
+        ]
     try:
-        recipe = Recipe.model_validate(fields)
+        return shape.model_validate(fields)
     except ValidationError as error:
         raise UsageError(f"{path} has a mistake: {_explained(error)}. Correct it and rerun.") from None
-    recipe.sql = recipe.sql.strip()
-    recipe.inputs = [str(path.absolute().parent / _at_home(given)) for given in recipe.inputs]
-    return recipe
+
+
+def read_text(path: Path, cure: str = "") -> str:
+    """One of a recipe's files, as any editor saves it."""
+    try:
+        with path.open("rb") as file:
+            raw = file.read(_MAX_BYTES + 1)
+        if len(raw) > _MAX_BYTES:
+            raise UsageError(f"{path} is too large to be a recipe. {cure}")
+        return raw.decode("utf-16" if raw.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+    except OSError as error:
+        raise UsageError(f"Cannot read the recipe {path}: {error.strerror}. Check the path.") from None
+    except UnicodeError:
+        if path.suffix.lower() not in (".toml", ".sql"):
+            raise UsageError(f"{path} is not a recipe. {cure}") from None
+        raise UsageError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
 
 
 def write_recipe(recipe: Recipe, path: Path) -> None:
@@ -66,19 +96,10 @@ def _at_home(given: str) -> Path:
 def _read_toml(path: Path) -> dict[str, Any]:
     order = "The recipe comes first: ramify rerun RECIPE [PATH…]"
     try:
-        with path.open("rb") as file:
-            raw = file.read(_MAX_BYTES + 1)
-        if len(raw) > _MAX_BYTES:
-            raise UsageError(f"{path} is too large to be a recipe. {order}")
-        text = raw.decode("utf-16" if raw.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
-        return tomllib.loads(text)
-    except OSError as error:
-        raise UsageError(f"Cannot read the recipe {path}: {error.strerror}. Check the path.") from None
-    except (UnicodeError, tomllib.TOMLDecodeError) as error:
+        return tomllib.loads(read_text(path, order))
+    except tomllib.TOMLDecodeError as error:
         if path.suffix.lower() != ".toml":
             raise UsageError(f"{path} is not a recipe. {order}") from None
-        if isinstance(error, UnicodeError):
-            raise UsageError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
         raise UsageError(f"{path} is not valid TOML: {error}. Correct that line.") from None
 
 

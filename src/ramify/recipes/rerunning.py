@@ -1,31 +1,57 @@
 """A rerun as a task, so that it is journalled and reported like any other run."""
 
 from pathlib import Path
+from typing import Literal
 
 from ramify.answer import Answer, Job
+from ramify.errors import UsageError
 from ramify.files import open_tables
-from ramify.kernel.context import now
+from ramify.kernel.context import note, now
 from ramify.kernel.task import task
-from ramify.recipes.recipe_file import RECIPE_NAME, read_recipe
+from ramify.recipes.pipelines import Pipeline, read_pipeline, run_pipeline
+from ramify.recipes.recipe import Recipe
+from ramify.recipes.recipe_file import RECIPE_NAME, kind_of_recipe, read_recipe
 from ramify.recipes.runner import run_recipe
+
+
+def read_any(file: Path) -> Recipe | Pipeline:
+    return read_pipeline(file) if kind_of_recipe(file) == "pipeline" else read_recipe(file)
 
 
 @task
 def rerun(job: Job, recipe_file: Path, values: dict[str, str]) -> Answer:
     """Runs the recipe on the job's files. A recipe that is already in `job.out` is left as it is."""
-    recipe = read_recipe(recipe_file)
-    recipe.inputs = [str(path) for path in job.paths]
-    recipe.reading |= job.reading
+    recipe = _for_job(recipe_file, job)
     out = None if job.out is None else Path(job.out)
-    with open_tables(job.paths, recipe.reading) as database:
-        answer = run_recipe(
-            database,
-            recipe,
-            today=job.as_of or now().date(),
-            values=values,
-            out=out,
-            keep_recipe=out is not None and (out / RECIPE_NAME).exists(),
-        )
+    if isinstance(recipe, Pipeline):
+        if values or job.as_of:
+            raise UsageError("A pipeline has no parameters. Leave out --set and --as-of, and edit its SQL.")
+        answer = run_pipeline(recipe, recipe_file, out, note)
+    else:
+        answer = _run_query(recipe, job, values, out)
     if answer.answered and answer.recipe is None:
         answer.recipe = str(recipe_file)
     return answer
+
+
+@task
+def export(job: Job, recipe_file: Path, target: Literal["dbt", "script"]) -> Answer:
+    from ramify.recipes.pipelines.exporting import export_pipeline
+
+    if not isinstance(recipe := _for_job(recipe_file, job), Pipeline):
+        raise UsageError(f"{recipe_file} is one query, not a pipeline. Copy its sql to use it elsewhere.")
+    return export_pipeline(recipe, recipe_file, target, Path(job.out or target))
+
+
+def _for_job(file: Path, job: Job) -> Recipe | Pipeline:
+    recipe = read_any(file)
+    recipe.inputs = [str(path) for path in job.paths]
+    recipe.reading |= job.reading
+    return recipe
+
+
+def _run_query(recipe: Recipe, job: Job, values: dict[str, str], out: Path | None) -> Answer:
+    keep_recipe = out is not None and (out / RECIPE_NAME).exists()
+    with open_tables(job.paths, recipe.reading) as database:
+        today = job.as_of or now().date()
+        return run_recipe(database, recipe, today=today, values=values, out=out, keep_recipe=keep_recipe)

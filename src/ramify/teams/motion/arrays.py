@@ -83,19 +83,16 @@ def _table(data: Any, columns: Sequence[str] | None) -> tuple[Columns, int]:
         array = np.asarray(data, dtype=np.float64)
     except (TypeError, ValueError):
         raise UsageError(
-            "Give paths, a data frame, or one array of numbers. Recordings of different lengths go "
-            "in one data "
-            "frame, with a column called recording."
+            "Give paths, a data frame, or one array of numbers. Recordings of different lengths go in one "
+            "data frame, with a column called recording."
         ) from None
     width = array.shape[-1] if array.ndim in (2, 3) and array.size else 0
     names = _DEFAULT_COLUMNS[: width * (width in (3, 6))] if columns is None else list(map(str, columns))
     if not width or len(set(names)) != width:
         raise UsageError(
-            "Give paths, a data frame, or numbers shaped (samples, channels) or (recordings, "
-            "samples, channels), "
-            f"not {type(data).__name__} of shape {array.shape}. Unless the channels are "
-            f"{', '.join(_DEFAULT_COLUMNS)}, "
-            "or the first three of those, name each in columns=[...]."
+            "Give paths, a data frame, or numbers shaped (samples, channels) or (recordings, samples, "
+            f"channels), not {type(data).__name__} of shape {array.shape}. Unless the channels are "
+            f"{', '.join(_DEFAULT_COLUMNS)}, or the first three of those, name each in columns=[...]."
         )
     table = dict(zip(names, array.reshape(-1, width).T, strict=True))
     if array.ndim == 2:

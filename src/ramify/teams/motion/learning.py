@@ -30,8 +30,8 @@ def learn(
             if old and taught.rate < old.rate and not slow_down:
                 raise ramify.UsageError(
                     f"These recordings have {taught.rate:g} samples a second, and {folder} has "
-                    f"{old.rate:g}. Adding "
-                    "them would slow all its examples for good. Give --slow-down to accept that."
+                    f"{old.rate:g}. Adding them would slow all its examples for good. Give --slow-down to "
+                    "accept that."
                 )
         elif old is not None and not _held(old) <= _held(taught):
             raise ramify.UsageError(
@@ -85,9 +85,8 @@ def _summary(knowledge: Knowledge, inputs: Inputs, files: list[str], computed: i
         text=(
             f"The knowledge base has {counted(len(people), 'activity', 'activities')} from "
             f"{counted(len(knowledge.subjects), 'subject')}, on {', '.join(knowledge.sensors)}, "
-            "in windows of "
-            f"{knowledge.seconds:.3g} s at {knowledge.rate:g} Hz. Rules for pairs: {computed:,} computed, "
-            f"{kept:,} kept."
+            f"in windows of {knowledge.seconds:.3g} s at {knowledge.rate:g} Hz. "
+            f"Rules for pairs: {computed:,} computed, {kept:,} kept."
         ),
         table=ramify.ResultTable(
             columns=["activity", "windows", "subjects"],

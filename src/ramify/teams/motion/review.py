@@ -18,9 +18,8 @@ _IN_THE_RUNNING = 0.05
 _SHOWN_TO_A_SMALL_MODEL = 3
 _MOST_SELECTED = 8
 _SYSTEM = (
-    "You name the activity in a recording from worn motion sensors. Code has measured it and "
-    "compared it with "
-    "labelled examples. Trust the comparisons as they are worded."
+    "You name the activity in a recording from worn motion sensors. Code has measured it and compared it "
+    "with labelled examples. Trust the comparisons as they are worded."
 )
 
 

@@ -15,9 +15,8 @@ _SENSORS_DRAWN = 2
 _CLOSE_UP_SECONDS = 5.0
 _MOST_CLOSE_UPS = 500
 _KEY = (
-    "Choose a segment to see why it has its name. In each figure a box holds the middle half of "
-    "an activity's "
-    "examples, its whiskers reach from the 10th to the 90th percentile, and the upright line is "
+    "Choose a segment to see why it has its name. In each figure a box holds the middle half of an "
+    "activity's examples, its whiskers reach from the 10th to the 90th percentile, and the upright line is "
     "this segment. "
     'Signals show the <b class="x">x</b>, <b class="y">y</b> and <b class="z">z</b> axes. '
     "Hatched segments have low confidence."

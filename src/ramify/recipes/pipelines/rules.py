@@ -1,0 +1,109 @@
+"""A contract as queries that find what breaks it. The runner and every export use these same ones."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ramify.files.engine import identifier, literal
+from ramify.recipes.pipelines.pipeline import Contract, Step
+
+_ROW_TESTS = {"same": "<>", "at most": ">", "at least": "<"}
+
+
+@dataclass(frozen=True)
+class Rule:
+    kind: str
+    fault: str
+    """What is wrong if the query gives any row. Each row is one text, which names an offender."""
+    sql: str
+
+
+def queries(step: Step) -> dict[str, str]:
+    """The tables that a step makes: its own, and that of its rejected rows if it can have any."""
+    if not step.reject:
+        return {step.name: step.sql}
+    cases = "".join(f"\n    WHEN {test}\n    THEN {literal(reason)}" for reason, test in step.reject.items())
+    judged = f"SELECT *, CASE{cases}\nEND AS rejected_because\nFROM (\n{step.sql}\n) AS made"
+    where = f"FROM (\n{judged}\n) AS judged\nWHERE rejected_because IS"
+    return {
+        step.name: f"SELECT * EXCLUDE (rejected_because) {where} NULL",
+        f"{step.name}_rejected": f"SELECT * {where} NOT NULL",
+    }
+
+
+def rules(name: str, contract: Contract) -> Iterator[Rule]:
+    table = identifier(name)
+
+    def offenders(value: str, where: str, having: str = "true") -> str:
+        shown = f"coalesce(CAST({value} AS VARCHAR), 'no value') || ' (' || count(*) || ')'"
+        return f"SELECT {shown} AS offender FROM {table} WHERE {where} GROUP BY {value} HAVING {having}"
+
+    if contract.key:
+        columns = ", ".join(map(identifier, contract.key))
+        key = columns if len(contract.key) == 1 else f"row({columns})"
+        yield Rule(
+            "key",
+            f"{name} repeats its key, {', '.join(contract.key)}",
+            offenders(key, "true", "count(*) > 1"),
+        )
+    for column in dict.fromkeys([*contract.key, *contract.not_null]):
+        own = identifier(column)
+        yield Rule("not_null", f"{name}.{column} has empty cells", offenders(own, f"{own} IS NULL"))
+    for column, values in contract.allowed.items():
+        own, listed = identifier(column), ", ".join(map(_constant, values))
+        yield Rule(
+            "allowed",
+            f"{name}.{column} has values that are not allowed",
+            offenders(own, f"{own} NOT IN ({listed})"),
+        )
+    for column, (low, high) in contract.ranges.items():
+        own = identifier(column)
+        measured = own if isinstance(low, int | float) else f"CAST({own} AS DATE)"
+        outside = f"{measured} NOT BETWEEN {_constant(low)} AND {_constant(high)}"
+        yield Rule("range", f"{name}.{column} has values outside {low} to {high}", offenders(own, outside))
+    for column, pattern in contract.patterns.items():
+        own = identifier(column)
+        unlike = f"NOT regexp_full_match(CAST({own} AS VARCHAR), {literal(pattern)})"
+        yield Rule(
+            "pattern", f"{name}.{column} has values that do not match {pattern}", offenders(own, unlike)
+        )
+    for column, target in contract.references.items():
+        own, (other, theirs) = identifier(column), _split(target)
+        known = f"SELECT other.{theirs} FROM {other} AS other WHERE other.{theirs} IS NOT NULL"
+        orphan = f"{own} IS NOT NULL AND {own} NOT IN ({known})"
+        yield Rule(
+            "reference", f"{name}.{column} has values that are not in {target}", offenders(own, orphan)
+        )
+    if isinstance(contract, Step):
+        yield from _against_its_inputs(contract)
+
+
+def _against_its_inputs(step: Step) -> Iterator[Rule]:
+    def differing(ours: str, theirs: str, test: str) -> str:
+        both = f"SELECT coalesce({ours}, 0) AS ours, coalesce(({theirs}\n), 0) AS theirs"
+        shown = "round(ours, 6) || ' against ' || round(theirs, 6)"
+        return f"SELECT {shown} AS offender FROM ({both}) AS compared WHERE {test}"
+
+    if step.rows_of and step.rows in _ROW_TESTS:
+        made = " + ".join(f"(SELECT count(*) FROM {identifier(name)})" for name in queries(step))
+        sql = differing(
+            made, f"SELECT count(*) FROM {identifier(step.rows_of)}", f"ours {_ROW_TESTS[step.rows]} theirs"
+        )
+        relation = "as many rows as" if step.rows == "same" else f"{step.rows} as many rows as"
+        yield Rule("rows", f"{step.name} should have {relation} {step.rows_of}", sql)
+    for column, total in step.totals.items():
+        is_query = total.lstrip().lower().startswith(("select ", "select\n", "with "))
+        theirs = total if is_query else "SELECT sum({1}) FROM {0}".format(*_split(total))
+        ours = f"(SELECT sum({identifier(column)}) FROM {identifier(step.name)})"
+        sql = differing(ours, theirs, "abs(ours - theirs) > 1e-6 + 1e-10 * abs(theirs)")
+        yield Rule("total", f"the sum of {step.name}.{column} is not that of {total}", sql)
+
+
+def _split(column_of_table: str) -> tuple[str, str]:
+    table, _, column = column_of_table.partition(".")
+    return identifier(table), identifier(column or table)
+
+
+def _constant(value: object) -> str:
+    if isinstance(value, float):
+        return f"CAST({literal(repr(value))} AS DOUBLE)"
+    return str(value) if isinstance(value, int) else literal(str(value))
