@@ -31,7 +31,7 @@ async def from_values_alone(question: Question) -> bool:
 
 def main() -> None:
     parser = sets.parser(__doc__)
-    parser.add_argument("--each", type=int, default=8, help="windows from each fold of each set")
+    parser.add_argument("--each", type=int, default=6, help="windows from each fold of each set")
     parser.add_argument("--model", default="local")
     parser.add_argument("--replies", type=Path, required=True, help="a folder, so that a rerun resumes")
     args = parser.parse_args()

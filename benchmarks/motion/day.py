@@ -18,13 +18,10 @@ from ramify.teams.motion.features import FeatureSet
 _SAMPLES = 24 * 3600 * 50
 _LENGTH = 128
 _LIKE_OURS = (
-    "Mean,Median,Min,Max,Peak to peak distance,Interquartile range,Standard deviation,Root mean "
-    "square,Skewness,"
-    "Kurtosis,Slope,Mean absolute diff,Zero crossing rate,Autocorrelation,Fundamental "
-    "frequency,Spectral centroid,"
-    "Spectral spread,Spectral skewness,Spectral kurtosis,Spectral entropy,Max power spectrum,Human "
-    "range energy,"
-    "Wavelet entropy,Wavelet energy"
+    "Mean,Median,Min,Max,Peak to peak distance,Interquartile range,Standard deviation,Root mean square,"
+    "Skewness,Kurtosis,Slope,Mean absolute diff,Zero crossing rate,Autocorrelation,Fundamental frequency,"
+    "Spectral centroid,Spectral spread,Spectral skewness,Spectral kurtosis,Spectral entropy,"
+    "Max power spectrum,Human range energy,Wavelet entropy,Wavelet energy"
 )
 
 

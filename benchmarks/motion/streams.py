@@ -107,8 +107,8 @@ def main() -> None:
             median, most = np.percentile(errors[method], [50, 90])
             print(
                 f"{name}, {method}: macro-F1 {sets.with_interval(tally.resampled())}; boundary error "
-                f"{median:.2f} s "
-                f"(90th percentile {most:.2f}); {counts[method]} segments for {counts['truth']}",
+                f"{median:.2f} s (90th percentile {most:.2f}); "
+                f"{counts[method]} segments for {counts['truth']}",
                 flush=True,
             )
 

@@ -12,7 +12,7 @@ import pytest
 
 import ramify
 from ramify.cli.main import main
-from ramify.recipes.pipelines import outputs, read_pipeline, run_pipeline
+from ramify.recipes.pipelines import read_pipeline, run_pipeline
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ORDERS = """id,day,customer,amount,status
@@ -92,7 +92,11 @@ def test_it_writes_the_outputs_and_the_rejected_rows_with_their_reason(project):
     ]
     (project / "data" / "orders.csv").write_text(ORDERS.replace("cancelled", "paid"))
     assert run(project).table.rows == [["EAST", 20], ["WEST", 85]]
-    assert sorted(file.name for file in (project / "out").iterdir()) == ["totals.csv", "totals.xlsx"]
+    assert sorted(file.name for file in (project / "out").iterdir()) == [
+        ".ramify-tables.json",
+        "totals.csv",
+        "totals.xlsx",
+    ]
 
 
 def test_only_the_steps_that_a_change_reaches_run_again(project):
@@ -106,7 +110,9 @@ def test_only_the_steps_that_a_change_reaches_run_again(project):
     assert "regions repeats its key" in stricter.text
 
 
-@pytest.mark.parametrize("value", ["now()", "current_date", "today()", "random()", "uuid()"])
+@pytest.mark.parametrize(
+    "value", ["now()", "current_date", "today()", "random()", "uuid()", "ago(INTERVAL 1 DAY)"]
+)
 def test_a_step_that_reads_the_clock_or_draws_lots_always_runs(project, value):
     steps = [("a", f"SELECT id, {value} AS v FROM orders", ""), ("b", "SELECT * FROM a", "")]
     assert run(project, *steps).answered and unchanged(run(project, *steps)) == []
@@ -120,7 +126,9 @@ def test_a_step_that_reads_the_clock_or_draws_lots_always_runs(project, value):
         (lambda text: re.sub(r"2025-(\d\d)-\d\d", r"week \1", text), "day should hold dates, but holds text"),
         (
             lambda text: (
-                text + "".join(f"{n},2025-04-01,ann,1,paid\n" for n in range(6, 60)) + "60,soon,ann,1,paid\n"
+                text.replace("day", "Day")
+                + "".join(f"{n},2025-04-01,ann,1,paid\n" for n in range(6, 60))
+                + "60,soon,ann,1,paid\n"
             ),
             "day ",
         ),
@@ -194,6 +202,7 @@ def test_a_step_that_breaks_its_contract_stops_the_run(project, sql, settings, n
     [
         ("SELECT * FROM orders WHERE id > 3", "has 2 rows, from the 5 of orders"),
         (JOINED, "A join repeats some"),
+        (f"{JOINED} WHERE id >= (SELECT min(id) FROM orders)", "A join repeats some"),
         ("SELECT id, TRY_CAST(status AS INTEGER) AS status FROM orders", "status has 5 empty cells"),
         ("SELECT * REPLACE (nullif(amount, 5) AS amount) FROM orders", "amount has 1 empty"),
         ("SELECT id FROM orders WHERE false GROUP BY id", "has no rows"),
@@ -212,16 +221,37 @@ def test_a_query_that_needs_a_process_of_its_own_sees_earlier_steps(project):
     assert answer.table.rows == [["ann+bob+ann+cy"]]
 
 
-def test_a_failure_while_writing_replaces_nothing(project, monkeypatch):
+@pytest.mark.parametrize("locked", ["totals.xlsx", "paid_rejected.csv", ".ramify-tables.json"])
+def test_a_failure_while_writing_replaces_nothing(project, monkeypatch, locked):
     run(project)
-    (project / "data" / "orders.csv").write_text(ORDERS.replace("30,cancelled", "31,cancelled"))
-    draft = outputs._draft
-    monkeypatch.setattr(
-        outputs, "_draft", lambda *given: draft(*given) if given[-1] != "totals" else Path("/").write_text("")
-    )
-    with pytest.raises(ramify.RamifyError, match="Cannot write"):
+    before, replace = {file: file.read_bytes() for file in (project / "out").iterdir()}, Path.replace
+    (project / "data" / "orders.csv").write_text(ORDERS.replace("0,", "1,"))
+
+    def unless_locked(source, target):
+        if project / "out" / locked in (source, target):
+            raise PermissionError(13, "Permission denied", locked)
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", unless_locked)
+    with pytest.raises(ramify.RamifyError, match=f"Cannot write {locked}"):
         run(project)
-    assert rows(project / "out" / "paid_rejected.csv")[1][3] == "30"
+    assert {file: file.read_bytes() for file in (project / "out").iterdir()} == before
+
+
+def test_types_reach_the_next_step_unchanged(project):
+    made = "SELECT status::ENUM('paid', 'cancelled') AS s, to_microseconds(1500) AS i, "
+    made += "{'n': 9007199254740993::HUGEINT} AS h"
+    used = "SELECT min(s)::VARCHAR AS s, min(microsecond(i)) AS i, min(h.n)::VARCHAR AS n FROM made"
+    answer = run(project, ("made", f"{made} FROM main.orders; -- done", ""), ("used", used, ""))
+    assert answer.table.rows == [["paid", 1500, "9007199254740993"]]
+
+
+def test_rows_are_compared_with_the_table_that_they_come_from(project):
+    sql = (
+        "WITH few AS (SELECT DISTINCT * FROM customers) SELECT o.* FROM orders AS o JOIN few USING (customer)"
+    )
+    answer = run(project, ("made", sql, 'rows = "same"'))
+    assert answer.answered and not answer.warnings
 
 
 def test_a_large_table_is_written_as_parquet_with_exact_sums(project):
@@ -240,19 +270,23 @@ def test_outputs_among_the_inputs_are_not_read_back_and_never_replace_an_input(p
     for _ in range(2):
         assert run_pipeline(read_pipeline(recipe), recipe, project / "data").table.rows[1] == ["WEST", 55]
     (project / "data" / "orders.csv").rename(project / "data" / "latest.csv")
+    (project / "data" / "totals.parquet").write_text("mine")
+    assert run_pipeline(read_pipeline(recipe), recipe, project / "data").answered
     recipe = write(project, ("latest", "SELECT id FROM orders", ""))
-    pipeline = read_pipeline(recipe)
-    assert not run_pipeline(pipeline, recipe, project / "data").answered
-    pipeline.inputs = [str(project / "data" / name) for name in ("latest.csv", "customers.csv")]
-    with pytest.raises(ramify.UsageError, match="one of the input files"):
-        run_pipeline(pipeline, recipe, project / "data")
-    assert (project / "data" / "latest.csv").read_text() == ORDERS
+    with pytest.raises(ramify.UsageError, match="left alone"):
+        run_pipeline(read_pipeline(recipe), recipe, project / "data")
+    assert [(project / "data" / name).read_text() for name in ("latest.csv", "totals.parquet")] == [
+        ORDERS,
+        "mine",
+    ]
 
 
 @pytest.mark.parametrize(
     ("step", "message"),
     [
         (("made", "SELECT * FROM later", ""), "names later, which is no source"),
+        (("made", "FROM orders", 'reject = { why = "id IN (FROM blocked)" }'), "names blocked"),
+        (("made", "FROM orders UNION ALL FROM orders", 'rows = "same"'), "rows_of"),
         (("orders", "SELECT 1", ""), "name is taken"),
         (("Made", "SELECT 1", ""), "steps.#1.name"),
         (("made", "SELECT 1; SELECT 2", ""), "not one SELECT"),

@@ -96,11 +96,18 @@ class Database:
             next(batches)
         partial.replace(file)
 
-    def adopt(self, name: str, file: Path) -> Table:
-        """Makes a file that `save` wrote a table. If its name is taken, the table gets another."""
+    def adopt(self, name: str, file: Path, sql: str) -> Table:
+        """Makes what `save` wrote for `sql` a table with its types, under another name if that is taken."""
         while name.lower() in {table.name.lower() for table in self.tables}:
             name += "_"
-        statement = f"CREATE VIEW {identifier(name)} AS SELECT * FROM read_parquet({file_literal(file)})"
+        shape = self.query(f"SELECT * FROM (\n{sql}\n) LIMIT 0")
+        columns = map(identifier, shape.columns)
+        typed = ", ".join(
+            f"CAST({own} AS {kind}) AS {own}" for own, kind in zip(columns, shape.types, strict=True)
+        )
+        statement = (
+            f"CREATE VIEW {identifier(name)} AS SELECT {typed} FROM read_parquet({file_literal(file)})"
+        )
         with as_query_errors(), self._cursor() as cursor:
             self.tables.append(describe(cursor.execute(statement), identifier(name), name, file))
         self._blueprint.statements.append(statement)

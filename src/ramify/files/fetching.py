@@ -51,16 +51,19 @@ def fetch_batches(cursor: Connection, fetch: Fetch) -> Generator[Batch, None, No
 
 
 def _copying(cursor: Connection, sql: str, file: Path) -> str:
-    """A sum of whole numbers is a HUGEINT, which Parquet would store as an inexact DOUBLE."""
     columns = [(name, str(kind)) for name, kind, *_ in cursor.execute(f"DESCRIBE {sql}").fetchall()]
     names = [name.lower() for name, _ in columns]
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise QueryError(f"Two columns are called {twice}. Leave one out, or rename it with AS.")
     listed = ", ".join(
-        f"CAST({identifier(name)} AS BIGINT) AS {identifier(name)}" if kind == "HUGEINT" else identifier(name)
-        for name, kind in columns
+        f"CAST({identifier(name)} AS {_storable(kind)}) AS {identifier(name)}" for name, kind in columns
     )
     return f"COPY (SELECT {listed} FROM (\n{sql}\n)) TO {literal(str(file))} (FORMAT parquet)"
+
+
+def _storable(kind: str) -> str:
+    """Parquet would round a HUGEINT, which is what a sum of whole numbers is, and an INTERVAL."""
+    return "BIGINT" if kind == "HUGEINT" else "VARCHAR" if "HUGEINT" in kind or "INTERVAL" in kind else kind
 
 
 @contextmanager

@@ -71,7 +71,7 @@ def check_query(connection: Connection, sql: str, tables: Collection[str]) -> Ch
         _check(tree["statements"], visible)
     except RecursionError:
         raise QueryError("The query is nested too deeply. Simplify it.") from None
-    return CheckedQuery(_without_semicolons(sql), frozenset(statements[0].named_parameters), is_bounded(tree))
+    return CheckedQuery(without_semicolons(sql), frozenset(statements[0].named_parameters), is_bounded(tree))
 
 
 def out_of_time(seconds: float) -> QueryError:
@@ -157,7 +157,7 @@ def _size(node: Any) -> float:
     return _size(list(node.values()))
 
 
-def _without_semicolons(sql: str) -> str:
+def without_semicolons(sql: str) -> str:
     if ";" not in sql:
         return sql
     encoded = bytearray(sql.encode())

@@ -69,6 +69,7 @@ def with_tables(sql: str, replacements: Mapping[str, str]) -> str:
         if replacement := replacements.get(reference.name.lower()):
             start, end = reference.this.meta["start"], reference.this.meta["end"] + 1
             alias = "" if reference.alias else f" AS {sql[start:end]}"
+            start = reference.parts[0].meta["start"]  # of `main.`, if that is there
             sql = f"{sql[:start]}{replacement}{alias}{sql[end:]}"
     return sql
 

@@ -1,8 +1,9 @@
 """Building and checking one table at a time, and keeping each for as long as nothing it needs changes."""
 
 import hashlib
+import re
 import uuid
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -22,18 +23,7 @@ from ramify.recipes.query import Query, parse, tables_named, with_tables
 
 _SECONDS = 3600
 _OFFENDERS_SHOWN = 3
-_UNSTEADY_WORDS = (
-    "now",
-    "today",
-    "current_",
-    "localtime",
-    "get_current",
-    "transaction_time",
-    "rand",
-    "uuid",
-    "gen_random",
-    "age",
-)
+_UNSTEADY = re.compile(r"now|today|age|ago|(get_)?current_.*|localtime.*|transaction_time.*|rand.*|.*uuid.*")
 
 
 class Outcome(BaseModel):
@@ -61,15 +51,18 @@ class Builder:
         for name, sql in queries(step).items():
             try:
                 file = self.save(sql)
-                self.tables[name], self._digests[name] = self.database.adopt(name, file), file.stem
+                self.tables[name], self._digests[name] = (
+                    self.database.adopt(name, file, self.physical(sql)),
+                    file.stem,
+                )
             except QueryError as error:
-                return _failed(step.name, f"the SQL of {step.name} failed. {error}")
+                return _failed(step.name, f"the SQL of {step.name} failed. {_explained(error)}")
         outcome = self.check(step.name, step)
         outcome.was_kept = file in earlier
         return outcome
 
     def save(self, sql: str) -> Path:
-        file = self._file(self._digest([sql], uuid.uuid4().hex if _is_unsteady(sql) else ""), ".parquet")
+        file = self._file(self._digest([sql]), ".parquet")
         if not file.exists():
             self.database.save(self.physical(sql), file, seconds=_SECONDS)
         return file
@@ -133,8 +126,9 @@ class Builder:
     def rejected(self, step: Step) -> int:
         return self.tables[f"{step.name}_rejected"].row_count if step.reject else 0
 
-    def _digest(self, sqls: Iterable[str], extra: str) -> str:
+    def _digest(self, sqls: Sequence[str], extra: str = "") -> str:
         needs = [(sql, [self._digests.get(name) for name in tables_named(sql)]) for sql in sqls]
+        extra += uuid.uuid4().hex * any(map(_is_unsteady, sqls))
         return hashlib.sha256(repr((self._versions, needs, extra)).encode()).hexdigest()[:32]
 
     def _file(self, digest: str, suffix: str) -> Path:
@@ -150,7 +144,12 @@ def _is_unsteady(sql: str) -> bool:
     names = (
         call.name if isinstance(call, exp.Anonymous) else call.sql_name() for call in tree.find_all(exp.Func)
     )
-    return any(name.lower().startswith(_UNSTEADY_WORDS) for name in names)
+    return any(_UNSTEADY.fullmatch(name.lower()) for name in names)
+
+
+def _explained(error: QueryError) -> str:
+    """Without the line that DuckDB quotes, which may be of our wrapping and not of the step."""
+    return str(error).partition("\nLINE ")[0].strip()
 
 
 def _failed(name: str, detail: str) -> Outcome:

@@ -155,7 +155,6 @@ def _readme(pipeline: Pipeline, target: Target) -> str:
     return (
         f"# Pipeline\n\n{pipeline.goal}\n\n{steps}\nTo run it: `pip install {_NEEDS[target]}`, then "
         f"`{_COMMANDS[target]}`.\n\n"
-        "`data/` holds the sources as Ramify read and typed them. For new data, replace those files "
-        "with Parquet\n"
+        "`data/` holds the sources as Ramify read and typed them. For new data, replace them with Parquet\n"
         "files that have the same columns. Each file in `tests/` fails if it gives any row.\n"
     )

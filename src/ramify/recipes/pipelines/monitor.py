@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
-from sqlglot import exp
-
 from ramify.files import Database, Table
 from ramify.files.engine import identifier
+from ramify.recipes.pipelines.lineage import reshapes, trace_rows
 from ramify.recipes.pipelines.pipeline import Step
-from ramify.recipes.query import parse
 
 _LOSS = 0.3
 _MORE_EMPTY = 0.2
@@ -15,13 +13,12 @@ _MORE_EMPTY = 0.2
 
 def warnings_about(database: Database, step: Step, made: Table, rejected: int, given: Table) -> Iterator[str]:
     """`given` is the table that the step's rows come from."""
-    tree = parse(step.sql)
-    assert tree is not None
-    if tree.find(exp.Group, exp.Distinct, exp.Limit, exp.AggFunc, exp.Pivot, exp.SetOperation, exp.Qualify):
+    selects, table = trace_rows(step.sql)
+    if table != step.rows_of or any(map(reshapes, selects)):
         if given.row_count and not made.row_count and step.rows is None:
             yield f"{step.name} has no rows."
         return
-    rows, joins = made.row_count + rejected, list(tree.find_all(exp.Join))
+    rows, joins = made.row_count + rejected, any(select.args.get("joins") for select in selects)
     change = f"{step.name} has {rows:,} rows, from the {given.row_count:,} of {step.rows_of}."
     if step.rows is None and rows < (1 - _LOSS) * given.row_count:
         yield f'{change} If that is meant, give it rows = "at most".'
@@ -35,7 +32,7 @@ def warnings_about(database: Database, step: Step, made: Table, rejected: int, g
         after, before = (_empty_cells(database, table, shared) for table in (made, given))
         for column, now, then in zip(shared, after, before, strict=True):
             # Without a join, only the step's own expressions can have emptied a cell.
-            if now / made.row_count - then / given.row_count > _MORE_EMPTY * bool(joins) and now > then:
+            if now / made.row_count - then / given.row_count > _MORE_EMPTY * joins and now > then:
                 yield f"{step.name}.{column} has {now:,} empty cells, where {step.rows_of} had {then:,}."
 
 

@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints
 
 from ramify.errors import UsageError
+from ramify.files.guard import without_semicolons
+from ramify.recipes.pipelines.lineage import trace_rows
 from ramify.recipes.query import parse, tables_named
 from ramify.recipes.recipe import Kind, Part, Value
 from ramify.recipes.recipe_file import read_fields, read_text
@@ -33,7 +35,7 @@ class Step(Contract):
     rows: Literal["same", "at most", "at least", "any"] | None = None
     """Beside those of `rows_of`, with the rejected ones counted."""
     rows_of: Name | None = None
-    """By default, the first table that the SQL reads."""
+    """By default, the table that its FROM leads to."""
     totals: dict[str, str] = Field(default_factory=dict)
     """For a column, the `table.column` with the same sum, or a SELECT that gives that sum."""
     reject: dict[str, str] = Field(default_factory=dict)
@@ -57,18 +59,22 @@ def read_pipeline(path: Path) -> Pipeline:
         file = path.parent / "steps" / f"{step.name}.sql"
         if step.name in known or step.name.endswith("_rejected"):
             raise UsageError(f"{path} cannot have a step called {step.name}: that name is taken. Rename it.")
-        step.sql = (step.sql or read_text(file)).replace("\r\n", "\n").strip().rstrip("; \n")
+        step.sql = without_semicolons((step.sql or read_text(file)).replace("\r\n", "\n")).strip()
+        step.totals = {column: without_semicolons(total) for column, total in step.totals.items()}
         if parse(step.sql) is None:
             raise UsageError(
                 f"{file} is not one SELECT statement that can be analysed. Correct or simplify it."
             )
         read = tables_named(step.sql)
+        read += [name for test in step.reject.values() for name in tables_named(f"SELECT {test}")]
         if unknown := [name for name in [*read, step.rows_of] if name and name not in known]:
             raise UsageError(
                 f"The step {step.name} names {unknown[0]}, which is no source or earlier step. "
                 f"Use one of {', '.join(known)}, or add [sources.{unknown[0]}] to {path.name}."
             )
-        step.rows_of = step.rows_of or next(iter(read), None)
+        step.rows_of = step.rows_of or trace_rows(step.sql)[1]
+        if step.rows_of is None and step.rows not in (None, "any"):
+            raise UsageError(f"The rows of {step.name} come from no one table. Name one with rows_of.")
         known.append(step.name)
     if not any(step.output for step in pipeline.steps):
         pipeline.steps[-1].output = True

@@ -14,7 +14,7 @@ from ramify.files import Table, open_tables
 from ramify.files.engine import identifier
 from ramify.folders import cache_folder
 from ramify.recipes.pipelines.builder import Builder, Outcome
-from ramify.recipes.pipelines.outputs import SUFFIXES, write_outputs
+from ramify.recipes.pipelines.outputs import earlier_outputs, write_outputs
 from ramify.recipes.pipelines.pipeline import Pipeline, Step
 from ramify.recipes.pipelines.sources import find_sources
 
@@ -35,17 +35,16 @@ def run_pipeline(
                 if step.reject:
                     name = f"{step.name}_rejected"
                     tables[name] = builder.tables[name] if builder.rejected(step) else None
-            inputs = {Path(builder.tables[name].source.path).resolve() for name in pipeline.sources}
-            answer.files = list(map(str, write_outputs(builder.database, tables, out, inputs)))
+            answer.files = list(map(str, write_outputs(builder.database, tables, out)))
     return answer
 
 
 @contextmanager
 def opened(pipeline: Pipeline, recipe: Path, out: Path | None = None) -> Iterator[Builder]:
-    names = [step.name + ending for step in pipeline.steps for ending in ("", "_rejected")]
-    own = [out.resolve() / f"{name}{suffix}" for name in names for suffix in SUFFIXES] if out else []
     paths = list(map(Path, pipeline.inputs))
-    earlier_results = {*own, recipe.resolve()} - {path.resolve() for path in paths}
+    earlier_results = {*(earlier_outputs(out) if out else ()), recipe.resolve()} - {
+        path.resolve() for path in paths
+    }
     with (
         _workspace(recipe) as workspace,
         open_tables(paths, pipeline.reading, leave_out=earlier_results, workspace=workspace) as database,

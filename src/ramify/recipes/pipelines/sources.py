@@ -13,11 +13,11 @@ def find_sources(database: Database, sources: Mapping[str, Contract]) -> tuple[d
     for name, table in tables.items():
         needed = sources[name].columns
         problems += misfits(table, needed)
-        present = {column.name for column in table.columns} - set(needed)
+        present = {column.name.lower() for column in table.columns} - set(map(str.lower, needed))
         problems += [
             f"{table.name}.{column} has values that cannot be read as its others are. "
             f"See {column}_unparsed with `ramify tables`."
             for column in needed
-            if f"{column}_unparsed" in present
+            if f"{column.lower()}_unparsed" in present
         ]
     return tables, problems
