@@ -177,7 +177,7 @@ def test_ramify_run_picks_the_team_from_the_files_and_the_goal(kb, example, tmp_
 def test_the_data_team_answers_about_the_segments_and_a_follow_up_does_not_label_again(kb, example):
     job = ramify.Job(goal="What was this person doing?", paths=[example / "workout.csv", kb])
     first = ramify.run(team, job, model=ScriptedModel([])).output
-    sql = "SELECT SUM(seconds) AS seconds FROM segments WHERE activity = 'walking'"
+    sql = "SELECT SUM(duration_seconds) AS seconds FROM segments WHERE activity = 'walking'"
     asked = job.model_copy(update={"goal": "How long did I walk?"})
     for earlier, labels_again in (([], True), ([ramify.Turn(goal=job.goal, answer=first)], False)):
         model = ScriptedModel(lambda _: sql, choices=lambda _, options: options[0])

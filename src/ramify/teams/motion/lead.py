@@ -8,6 +8,8 @@ from ramify.folders import home_folder
 from ramify.teams.motion.offer import ASKS_FOR_LABELS, MANIFEST, knowledge_bases
 from ramify.teams.motion.results import Labelling
 
+_DEFINITIONS = "- How long is the sum of duration_seconds, as total_seconds.\n"
+
 
 @ramify.task(name="motion team")
 async def answer_about_motion(job: ramify.Job) -> Labelling:
@@ -47,9 +49,17 @@ async def answer_about_motion(job: ramify.Job) -> Labelling:
 async def _ask_about_segments(job: ramify.Job, labelling: Labelling) -> Labelling:
     from ramify.teams.data import team
 
+    notes = home_folder() / "motion" / "notes.md"
+    notes.parent.mkdir(parents=True, exist_ok=True)
+    if not notes.exists() or notes.read_text() != _DEFINITIONS:
+        notes.write_text(_DEFINITIONS)
     about_segments = [turn for turn in job.earlier if turn.answer.recipe]
     question = ramify.Job(
-        goal=job.goal, paths=[Path(labelling.files[0])], out=job.out, as_of=job.as_of, earlier=about_segments
+        goal=job.goal,
+        paths=[Path(labelling.files[0]), notes],
+        out=job.out,
+        as_of=job.as_of,
+        earlier=about_segments,
     )
     answer = await team(question)
     answer.checks += labelling.checks

@@ -12,8 +12,9 @@ from ramify.teams.motion.results import Labelling, Segment
 
 _DIGESTS = ".segments-written"
 _COLUMNS = (
-    "recording start end start_time end_time seconds activity confidence runner_up decided_by explanation"
+    "recording start end start_time end_time duration_seconds activity confidence decided_by explanation"
 )
+"""The runner-up is in the explanation only: a small model filters on every column that holds "walking"."""
 
 
 @ramify.task(name="report")
@@ -55,4 +56,4 @@ def _digest(file: Path) -> str:
 
 
 def _cell(segment: Segment, column: str) -> object:
-    return round(segment.end - segment.start, 3) if column == "seconds" else getattr(segment, column)
+    return round(segment.end - segment.start, 3) if column == "duration_seconds" else getattr(segment, column)
