@@ -184,3 +184,9 @@ def test_what_cannot_be_learnt_is_refused_and_leaves_nothing(simulate, tmp_path,
     with pytest.raises(ramify.UsageError, match=message):
         motion.learn(simulate("ann", plan, labelled=True), tmp_path / "kb", **options)
     assert not (tmp_path / "kb").exists()
+
+
+def test_a_labels_file_that_names_no_activity_is_named(example, tmp_path):
+    (tmp_path / "labels.csv").write_text("start,end,activity\n0,10,unknown\n")
+    with pytest.raises(ramify.UsageError, match=r"No row of .*labels.csv names an activity"):
+        motion.learn(example / "workout.csv", tmp_path / "kb", labels=tmp_path / "labels.csv")

@@ -38,7 +38,7 @@ class _Row:
 def apply_labels(path: Path, recordings: list[Recording], layout: Layout, warnings: Remarks) -> None:
     rows = _read(path, recordings, layout, warnings)
     if not rows:
-        warnings.add(f"No row of {path.name} names an activity.")
+        raise UsageError(f"No row of {path} names an activity. Fill in its column of activities.")
     spans = {recording.name: span_of(recording.tracks) for recording in recordings}
     has_colons = any(_COLONS.fullmatch(text) for row in rows for text in (row.start, row.end))
     readings = _READINGS if has_colons else ("h:mm:ss",)
@@ -64,7 +64,7 @@ def apply_labels(path: Path, recordings: list[Recording], layout: Layout, warnin
             warnings.add(f"Intervals of {path.name} that cover no sample: {{count}}.", count=1)
         for name, interval in inside.items():
             by_recording[name].append((interval, row))
-    if rows and not any(by_recording.values()):
+    if not any(by_recording.values()):
         recording = rows[0].recordings[0]
         (start, end), clock = spans[recording.name], recording.clock
         raise UsageError(
