@@ -11,8 +11,9 @@ from rich.console import Console
 from rich.text import Text
 
 from ramify.answer import Answer, ResultTable
-from ramify.cli.layout import counted, grid, indented, one_line, status_mark
+from ramify.cli.layout import grid, indented, one_line, status_mark
 from ramify.harmless import harmless
+from ramify.plurals import counted
 
 _PREVIEW_ROWS = 20
 _CELL_WIDTH = 60

@@ -97,9 +97,9 @@ def _writable_folder(folder: Path, variable: str) -> str:
 
 
 def _journal() -> str:
-    from ramify.cli.layout import counted
     from ramify.journal.schema import FORMAT_VERSION
     from ramify.journal.sqlite import SqliteStore
+    from ramify.plurals import counted
 
     with SqliteStore() as store:
         store.verify()

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from ramify.harmless import harmless
 from ramify.journal.tree import Usage
+from ramify.plurals import counted
 
 _FANCY = "✓✗●·─├└│"
 _TO_ASCII = str.maketrans(_FANCY, "+x*--|`|")
@@ -45,10 +46,6 @@ def one_line(text: str, width: int) -> str:
 
 def indented(text: str, indent: str, style: str = "") -> list[Text]:
     return [Text(f"{indent}{line}".rstrip(), style) for line in harmless(text).split("\n")]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def usage_line(usage: Usage) -> str:

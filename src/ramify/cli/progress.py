@@ -10,11 +10,12 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.text import Text
 
-from ramify.cli.layout import counted, drawn, one_line, status_mark
+from ramify.cli.layout import drawn, one_line, status_mark
 from ramify.cli.output import print_notice
 from ramify.console import showing, stderr_console
 from ramify.journal import events as ev
 from ramify.journal.tree import Node, Tree
+from ramify.plurals import counted
 
 _SIBLINGS_IN_LINES = 20
 

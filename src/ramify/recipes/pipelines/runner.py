@@ -13,6 +13,7 @@ from ramify.answer import Answer, Check, Evidence, ResultTable
 from ramify.files import Table, open_tables
 from ramify.files.engine import identifier
 from ramify.folders import cache_folder
+from ramify.plurals import counted
 from ramify.recipes.pipelines.builder import Builder, Outcome
 from ramify.recipes.pipelines.outputs import earlier_outputs, write_outputs
 from ramify.recipes.pipelines.pipeline import Pipeline, Step
@@ -58,7 +59,7 @@ def build(pipeline: Pipeline, builder: Builder, on_step: Callable[[str], None] =
     for name, table in tables.items():
         builder.add_source(name, table)
         answer.evidence.append(
-            Evidence(kind="source", text=f"{name}: {_rows(table.row_count)} from {table.source}")
+            Evidence(kind="source", text=f"{name}: {counted(table.row_count, 'row')} from {table.source}")
         )
         answer.warnings += [f"{name}: {warning}" for warning in table.warnings]
     if problems:
@@ -84,7 +85,7 @@ def build(pipeline: Pipeline, builder: Builder, on_step: Callable[[str], None] =
         answer.warnings.append(
             f"The table holds only the first {_TABLE_ROWS:,} rows of {last}. --out DIR gets them all."
         )
-    built = ", ".join(f"{name} ({_rows(one.row_count)})" for name, one in outputs.items())
+    built = ", ".join(f"{name} ({counted(one.row_count, 'row')})" for name, one in outputs.items())
     answer.text = f"Built {built}." + f" The table is {last}." * (len(outputs) > 1)
     answer.answered, answer.table = True, ResultTable(columns=rows.columns, rows=rows.rows)
     return answer
@@ -99,13 +100,9 @@ def _record(answer: Answer, outcomes: Sequence[Outcome], on_failure: str) -> boo
 
 
 def _progress(step: Step, builder: Builder, outcome: Outcome) -> str:
-    facts = [_rows(builder.tables[step.name].row_count)]
+    facts = [counted(builder.tables[step.name].row_count, "row")]
     facts += [f"{rejected:,} rejected"] if (rejected := builder.rejected(step)) else []
     return f"{step.name}: {', '.join(facts + ['unchanged'] * outcome.was_kept)}"
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"
 
 
 @contextmanager

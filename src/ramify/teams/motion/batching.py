@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 from ramify.errors import UsageError
@@ -13,6 +13,7 @@ from ramify.teams.motion.measured import Batch, Piece
 from ramify.teams.motion.orientation import seems_turned
 from ramify.teams.motion.recording import Recording, Track
 from ramify.teams.motion.recordings import Remarks
+from ramify.teams.motion.recordings.joining import span_of
 from ramify.teams.motion.results import Orientation
 from ramify.teams.motion.windows import Stretch, stretches
 
@@ -60,9 +61,8 @@ def batches(
     return [Batch(seen(view), pieces) for view, pieces in grouped.items()]
 
 
-def _seconds_lost(tracks: Mapping[str, Track], unbroken: Sequence[Stretch], length: int) -> float:
-    start = min(track.times[0] for track in tracks.values())
-    end = max(track.times[-1] + 1 / track.rate for track in tracks.values())
+def _seconds_lost(tracks: dict[str, Track], unbroken: Sequence[Stretch], length: int) -> float:
+    start, end = span_of(tracks)
     return float(end - start - sum(one.end - one.start for one in unbroken if one.samples >= length / 2))
 
 

@@ -52,9 +52,8 @@ class Comparer:
             columns = (examples.activities, examples.subjects, examples.recordings, examples.starts.round(2))
             keys = list(zip(*(column.tolist() for column in columns), strict=True))
             for first in range(0, len(rows), 512):
-                nearest = sensor.index.nearest(
-                    self._batch.scaled(np.array(rows[first : first + 512]))[name], depth
-                )
+                values = self._batch.values[name][rows[first : first + 512]]
+                nearest = sensor.index.nearest(sensor.feature_set.scaled(values), depth)
                 for votes, found in zip(fused[first:], nearest.tolist(), strict=False):
                     for rank, at in enumerate(found, 1):
                         votes[keys[at]] = votes.get(keys[at], 0) + 1 / (RANK_OFFSET + rank)
@@ -115,7 +114,7 @@ def compared(sensor: str, feature: str, unit: str, value: float, spreads: Mappin
         f"({figure(spread.low)} to {figure(spread.high)})"
         for at, (activity, spread) in enumerate(spreads.items())
     ]
-    text = f"{sensor} {feature} is {figure(value, unit)}: {_listed(clauses)}"
+    text = f"{sensor} {feature} is {figure(value, unit)}: {', '.join(clauses)}"
     if len(spreads) > 1 and list(sides.values()).count("within") != 1:
         text += f", and more typical of {favours}"
     return Comparison(
@@ -142,10 +141,6 @@ def _remoteness(value: float, spread: Spread) -> float:
     """At most 1 within the usual range, and more than 1 outside it."""
     reach = spread.median - spread.low if value < spread.median else spread.high - spread.median
     return abs(value - spread.median) / (reach + 1e-9)
-
-
-def _listed(clauses: Sequence[str]) -> str:
-    return clauses[0] if len(clauses) == 1 else f"{', '.join(clauses[:-1])}, {clauses[-1]}"
 
 
 def _pattern(sensor: Sensor, column: int, activities: Sequence[str]) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import BaseModel
 
 import ramify
+from ramify.plurals import counted
 from ramify.teams.motion.comparing import Comparer
 from ramify.teams.motion.explaining import check_numbers, explained, unlabelled, votes
 from ramify.teams.motion.features import Floats
@@ -14,7 +15,6 @@ from ramify.teams.motion.results import Agents, Neighbour, Segment
 from ramify.teams.motion.review import Case
 from ramify.teams.motion.segmenting import Part, split
 from ramify.teams.motion.stages import unpack
-from ramify.teams.motion.wording import counted
 
 
 class Referral(BaseModel):
@@ -30,7 +30,6 @@ class Referral(BaseModel):
 class Decisions(BaseModel):
     segments: list[Segment]
     referrals: list[Referral]
-    doubtful: int
     notes: list[str]
     warnings: list[str]
 
@@ -84,7 +83,6 @@ def decide(inputs: Unlabelled, scores: ramify.Artifact, agents: Agents, most: in
     return Decisions(
         segments=[segment for segment, _ in both],
         referrals=referrals,
-        doubtful=len(doubtful),
         notes=inputs.found.notes,
         warnings=inputs.warnings(),
     )

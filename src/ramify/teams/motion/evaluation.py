@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 import ramify
+from ramify.plurals import counted
 from ramify.teams.motion import evidence
 from ramify.teams.motion.batching import batches
 from ramify.teams.motion.cutting import UNNAMED, labelled_offsets, labelled_recordings, labelled_windows
@@ -20,7 +21,6 @@ from ramify.teams.motion.scoring import macro_f1, scored
 from ramify.teams.motion.teaching import examples_from, refuse_another_window, teach, without
 from ramify.teams.motion.trial import Question, described, questions_about, try_model
 from ramify.teams.motion.verdicts import Verdict, judge_windows
-from ramify.teams.motion.wording import counted
 
 _FOLDS = 3
 _MOST_REVIEWS = 30

@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 import ramify
+from ramify.plurals import counted
 from ramify.teams.motion import stages
 from ramify.teams.motion.deciding import Decisions, Referral, decide
 from ramify.teams.motion.inputs import Unlabelled
@@ -12,7 +13,7 @@ from ramify.teams.motion.recording import UNKNOWN
 from ramify.teams.motion.report import write_report
 from ramify.teams.motion.results import LOW_CONFIDENCE, Agents, Labelling, Segment
 from ramify.teams.motion.review import Review, refuse_bad_reviews, review
-from ramify.teams.motion.wording import counted, duration
+from ramify.teams.motion.wording import duration
 
 _MOST_REVIEWS = 20
 _EXPLANATIONS_SHOWN = 5

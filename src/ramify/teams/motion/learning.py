@@ -5,13 +5,13 @@ from collections import Counter
 from pathlib import Path
 
 import ramify
+from ramify.plurals import counted
 from ramify.teams.motion.inputs import Inputs
 from ramify.teams.motion.knowledge import Knowledge, storage
 from ramify.teams.motion.offer import MANIFEST
 from ramify.teams.motion.report import write_pairs
 from ramify.teams.motion.results import Learning
 from ramify.teams.motion.teaching import teach
-from ramify.teams.motion.wording import counted
 
 _HARD_BELOW = 0.85
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 import ramify
+from ramify.plurals import counted
 from ramify.teams.motion.recording import UNKNOWN
 from ramify.teams.motion.results import Evaluation
-from ramify.teams.motion.wording import counted
 
 
 def f1_scores(truths: Sequence[str], named: Sequence[str]) -> dict[str, float]:

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 import ramify
+from ramify.plurals import counted
 from ramify.teams.motion import evidence
 from ramify.teams.motion.features import Floats
 from ramify.teams.motion.inputs import Unlabelled
 from ramify.teams.motion.measured import Batch
-from ramify.teams.motion.wording import counted
 
 
 @ramify.task

@@ -8,12 +8,12 @@ from pathlib import Path
 from pydantic import BaseModel
 
 import ramify
+from ramify.plurals import counted
 from ramify.teams.motion.comparing import Comparer
 from ramify.teams.motion.measured import Batch
 from ramify.teams.motion.results import ModelTrial
 from ramify.teams.motion.review import Case, review
 from ramify.teams.motion.verdicts import Verdict
-from ramify.teams.motion.wording import counted
 
 _BY_CHANCE = 0.1
 """A model may overrule if a coin would mend as much more than it spoils less often than this."""

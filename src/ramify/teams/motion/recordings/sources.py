@@ -49,14 +49,15 @@ class Source:
 def looks_like_recordings(paths: Sequence[Path]) -> bool:
     """Whether a table has the three axes of a motion sensor. Of a text file only the start is read."""
     try:
-        files = _wanted(find_files(paths).files, paths, None)
+        found = find_files(paths).files
+        files = _wanted(found, paths, None)
         texts = [file for file in files if _is_plain_text(file)]
         if any(map(_starts_with_a_sensor, texts)):
             return True
         others = [file for file in files if not _is_plain_text(file)]
         if not others:
             return False
-        with open_tables(paths, leave_out=set(find_files(paths).files) - set(others)) as database:
+        with open_tables(paths, leave_out=set(found) - set(others)) as database:
             sources = [_describe(table, database.tables) for table in database.tables if not table.parts]
         return any(_has_a_sensor(source.sensors) for source in sources)
     except (RamifyError, OSError):

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from importlib.resources import files
 
+from ramify.plurals import counted
 from ramify.teams.motion.recording import UNKNOWN, Recording, kind_of
 from ramify.teams.motion.report.drawing import distributions, signal
 from ramify.teams.motion.results import LOW_CONFIDENCE, Labelling, Segment
-from ramify.teams.motion.wording import counted, duration
+from ramify.teams.motion.wording import duration
 
 _HUES = (212, 28, 145, 340, 265, 48, 185, 5, 95, 300)
 _SENSORS_DRAWN = 2
