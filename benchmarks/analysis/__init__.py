@@ -1,0 +1,1 @@
+"""Questions over tables: DABench, WikiTableQuestions and KramaBench."""
