@@ -33,6 +33,8 @@ class Table(BaseModel):
     source: Source
     row_count: int
     columns: list[Column]
+    title: str = ""
+    """The text above the table, or its caption or heading. A combined table has what its parts' share."""
     primary_key: list[str] = []
     foreign_keys: list[ForeignKey] = []
     parts: list[str] = []

@@ -63,6 +63,7 @@ def combine(connection: Connection, parts: list[Table], taken: Iterable[str]) ->
     sql = _union(selects)
     table = describe(connection, f"({sql})", name, folder)
     table.parts = [part.name for part in parts]
+    table.title = _shared_title(parts)
     table.notes.append(f"It has all the rows of {_listed(table.parts)}. {origin!r} says where each is from.")
     _warn_of_differences(table, parts, types)
     _warn_of_overlap(connection, table, selects, origin)
@@ -105,6 +106,11 @@ def _name_for(parts: list[Table], taken: set[str]) -> str:
     first = Path(parts[0].source.path)
     name = plain_identifier("_".join(shared) or (first.stem if len(paths) == 1 else first.parent.name))
     return unused_name(f"{name}_all", taken) if name in taken else name
+
+
+def _shared_title(parts: list[Table]) -> str:
+    first, *others = (part.title.split() for part in parts)
+    return " ".join(word for word in first if all(word in other for other in others)).rstrip(":,-– ")
 
 
 def _types_of_values(connection: Connection, parts: list[Table]) -> dict[str, dict[str, str]]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ramify.files.layout.blocks import is_plainly_a_remark
 from ramify.files.layout.grid import Block, Row, quote_row, value_columns
+from ramify.files.layout.titles import titles_of
 from ramify.files.names import column_names, plain_identifier
 from ramify.files.schema import Column, Source, Table
 from ramify.files.staging import Origin, Stage, Staged
@@ -29,10 +30,13 @@ class Page:
 def stage_blocks(blocks: list[Block], page: Page, stage: Stage) -> list[Staged]:
     staged: list[Staged] = []
     previous = Block(None, [])
-    for number, (block, repeats) in enumerate(_join_continuations(blocks), 1):
+    joined = list(_join_continuations(blocks))
+    titles = titles_of([block for block, _ in joined])
+    for number, (block, repeats) in enumerate(joined, 1):
         width = max(len(block.header or ()), max((len(row.cells) for row in block.rows), default=0))
         relation = stage.load((padded(row.cells, width) for row in block.rows), width)
         each = describe_block(block, width, relation, page)
+        each.table.title = titles[number - 1]
         if repeats:
             each.table.notes.append(f"Left out {counted(repeats, 'repeat')} of the header, among the rows.")
         if number > 1:
@@ -55,6 +59,7 @@ def describe_block(block: Block, width: int, relation: str, page: Page) -> Stage
     names = column_names(header)
     columns = [Column(name=name, type="VARCHAR") for name in names]
     table = Table(name=page.name, source=page.source, row_count=0, columns=columns)
+    [table.title] = titles_of([block])
     if block.above:
         table.notes.append(f"Left out {_listed(block.above)}, above the header.")
     if block.header is None and not page.is_header_chosen:
