@@ -1,12 +1,10 @@
 """A recipe as a TOML file that people can edit."""
 
-import json
 import re
 import tomllib
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from ramify.errors import RamifyError, UsageError
 from ramify.recipes.recipe import Recipe
+from ramify.recipes.toml_text import toml_key, toml_pairs, toml_value
 
 RECIPE_NAME = "recipe.toml"
 _FORMAT = 1
@@ -69,7 +68,7 @@ def read_text(path: Path, cure: str = "") -> str:
     except OSError as error:
         raise UsageError(f"Cannot read the recipe {path}: {error.strerror}. Check the path.") from None
     except UnicodeError:
-        if path.suffix.lower() not in (".toml", ".sql"):
+        if path.suffix.lower() not in (".toml", ".sql", ".py"):
             raise UsageError(f"{path} is not a recipe. {cure}") from None
         raise UsageError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
 
@@ -122,47 +121,29 @@ def _explained(error: ValidationError) -> str:
 def _lines(recipe: Recipe) -> Iterator[str]:
     fields = recipe.model_dump(exclude_none=True)
     yield "# A Ramify recipe, which you may edit. To run it with no model: ramify rerun RECIPE [PATH...]"
-    yield from _pairs({"format": _FORMAT, "kind": _KIND, "goal": recipe.goal})
+    yield from toml_pairs({"format": _FORMAT, "kind": _KIND, "goal": recipe.goal})
     yield "\n# What is read when no PATH is given."
-    yield from _pairs({"inputs": recipe.inputs})
+    yield from toml_pairs({"inputs": recipe.inputs})
     if recipe.periods:
         yield "\n# Worked out anew at each run, from today or from --as-of."
-        yield from _pairs({"periods": recipe.periods})
+        yield from toml_pairs({"periods": recipe.periods})
     yield "\n# One DuckDB SELECT. $name is a parameter."
     is_plain = "'''" not in recipe.sql and not _CONTROL.search(recipe.sql)
-    yield f"sql = '''\n{recipe.sql}\n'''" if is_plain else f"sql = {_value(recipe.sql)}"
+    yield f"sql = '''\n{recipe.sql}\n'''" if is_plain else f"sql = {toml_value(recipe.sql)}"
     yield '\n# Add your own, such as region = "West". Override any with --set NAME=VALUE.\n[parameters]'
-    yield from _pairs(fields["parameters"])
+    yield from toml_pairs(fields["parameters"])
     yield "\n# The text, by size of result. {name} or {#1} is that column in the first row.\n[answer]"
-    yield from _pairs(fields["answer"])
+    yield from toml_pairs(fields["answer"])
     if recipe.reading:
         yield "\n# As the flags --dates, --decimal and so on.\n[reading]"
-        yield from _pairs(recipe.reading)
+        yield from toml_pairs(recipe.reading)
     if recipe.conditions:
         yield "\n# The SQL must use one value of each. If you change one on purpose, edit or delete it."
     for at, condition in enumerate(recipe.conditions):
         yield "\n[[conditions]]" if at else "[[conditions]]"
-        yield from _pairs(condition.model_dump(exclude_defaults=True))
+        yield from toml_pairs(condition.model_dump(exclude_defaults=True))
     yield "\n# What new files must have. A table with another name is found by these columns.\n[contract]"
-    yield from _pairs({"result": recipe.contract.result})
+    yield from toml_pairs({"result": recipe.contract.result})
     for name, columns in recipe.contract.tables.items():
-        yield f"\n[contract.tables.{_key(name)}]"
-        yield from _pairs(columns)
-
-
-def _pairs(fields: Mapping[str, object]) -> list[str]:
-    return [f"{_key(name)} = {_value(value)}" for name, value in fields.items()]
-
-
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _value(name)
-
-
-def _value(value: object) -> str:
-    if isinstance(value, dict):
-        return f"{{ {', '.join(_pairs(value))} }}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_value, value))}]"
-    if isinstance(value, date | float):
-        return str(value)
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+        yield f"\n[contract.tables.{toml_key(name)}]"
+        yield from toml_pairs(columns)
