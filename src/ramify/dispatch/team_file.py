@@ -14,7 +14,7 @@ from pydantic import BaseModel, create_model
 from ramify.agents.agent import Agent
 from ramify.dispatch.job_tools import JobSandbox, as_member, takes_job
 from ramify.dispatch.teams import import_object, installed_teams, load_task
-from ramify.dispatch.yaml_nodes import Document, suggestion
+from ramify.files.yaml_nodes import Document, suggestion
 from ramify.errors import UsageError
 from ramify.kernel.budget import Budget
 from ramify.kernel.grants import Grants
@@ -54,7 +54,7 @@ def load_agent(file: str | os.PathLike[str]) -> Agent[Any]:
 
 class TeamFile:
     def __init__(self, file: Path) -> None:
-        self._document = document = Document(file)
+        self._document = document = Document(file, "team", "List the team's members under `agents:`.")
         self._folder = file.absolute().parent
         self._built: dict[str, Agent[Any]] = {}
         self._building: list[str] = []

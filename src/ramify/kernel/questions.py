@@ -62,6 +62,11 @@ async def consult(question: str, options: Sequence[str] = (), *, person: bool = 
     return await _question(question, list(options), person)
 
 
+async def consult_if_attended(question: str, options: Sequence[str]) -> str | None:
+    """As `consult`, for a question that has a fair default: with nobody to answer, it gives None."""
+    return await _passing_question(question, list(options))
+
+
 async def confirm(question: str, occasion: str = "") -> bool:
     """Ask the person for a yes. A different `occasion` makes the same words a new question."""
     return await _question.keyed(occasion)(question, ["yes", "no"], True) == "yes"
@@ -101,6 +106,13 @@ async def _ask(text: str, options: list[str], person: bool) -> str:
     return answer or await pause(step, question.id, str(question), make_room=True)
 
 
+async def _ask_in_passing(text: str, options: list[str]) -> str | None:
+    step = current_place("ramify.consult()")[0].step
+    assert step is not None and step.scope.step is not None
+    question = Question(question_id(step.key), text, tuple(options), step.scope.step.name)
+    return await _ask_above(step, question) or await _ask_person(step, question)
+
+
 async def _ask_above(step: Step, question: Question) -> str | None:
     above = _answerers.get()
     for nearest in reversed(range(len(above))):
@@ -134,3 +146,4 @@ async def _put_to(answerer: Answerer, step: Step, question: Question) -> str | N
 
 
 _question: Task[[str, list[str], bool], str] = Task(_ask, kind="question", name="question")
+_passing_question: Task[[str, list[str]], str | None] = Task(_ask_in_passing, kind="question", name="question")

@@ -37,6 +37,7 @@ class TableFacts(BaseModel):
     row_count: int
     columns: list[ColumnFacts]
     key: list[str]
+    title: str = ""
 
     def column(self, name: str) -> ColumnFacts | None:
         """By its name, or else by its name in another case or with other separators."""

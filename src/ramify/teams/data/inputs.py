@@ -14,7 +14,7 @@ from ramify.teams.data.catalogue import Catalogue
 from ramify.teams.data.grounding.links import find_links
 from ramify.teams.data.grounding.profile import profile_table
 
-_CATALOGUE_VERSION = 1
+_CATALOGUE_VERSION = 2
 _CATALOGUES_KEPT = 200
 
 
@@ -26,7 +26,7 @@ class Inputs(BaseModel):
     def open(self) -> Iterator[tuple[Database, Catalogue]]:
         """Quick after the first time: both the parsed tables and their catalogue are cached."""
         with open_tables(self.paths, self.reading) as database:
-            yield database, _catalogue_of(database)
+            yield database, catalogue_of(database)
 
 
 def _is_a_series(table: Table) -> bool:
@@ -34,7 +34,7 @@ def _is_a_series(table: Table) -> bool:
     return len({"".join(undated_words(part)) for part in table.parts}) == 1
 
 
-def _catalogue_of(database: Database) -> Catalogue:
+def catalogue_of(database: Database) -> Catalogue:
     identity = hashlib.sha256(f"{_CATALOGUE_VERSION} {database.fingerprint}".encode()).hexdigest()[:32]
     file = cache_folder() / "catalogues" / f"{identity}.json"
     with contextlib.suppress(OSError, ValueError):

@@ -5,6 +5,7 @@ from datetime import date
 from pydantic import BaseModel
 
 import ramify
+from ramify.files import Database
 from ramify.recipes import Condition, Period, find_periods
 from ramify.teams.data.catalogue import Catalogue, literal
 from ramify.teams.data.grounding.conditions import find_conditions
@@ -48,16 +49,28 @@ class Brief(BaseModel):
 def ground(inputs: Inputs, question: str, earlier: list[str], today: date, rope: Rope) -> Brief:
     ramify.note("reading the files")
     with inputs.open() as (database, catalogue):
-        asked = " ".join([*earlier, question])
-        notes = sentences(database.definitions)
-        definitions = [sentence for sentence in notes if defines_term_of(sentence, asked)][:4]
-        matches = _likeliest(catalogue, question, match_values(database, catalogue, question))
-        left_out = match_values(database, catalogue, " ; ".join(map(excluded_part, definitions)))
-        exclusions = [
-            match
-            for match in _likeliest(catalogue, " ".join(definitions), left_out)
-            if not stems(match.phrase) & stems(asked)
-        ]
+        brief = brief_for(database, catalogue, question, earlier, today, rope)
+    found = ", ".join(dict.fromkeys(literal(match.value) for match in brief.matches))
+    ramify.note(
+        f"tables: {len(catalogue.tables)}, links: {len(catalogue.links)}"
+        + (f", values: {found}" if found else "")
+    )
+    return brief
+
+
+def brief_for(
+    database: Database, catalogue: Catalogue, question: str, earlier: list[str], today: date, rope: Rope
+) -> Brief:
+    asked = " ".join([*earlier, question])
+    notes = sentences(database.definitions)
+    definitions = [sentence for sentence in notes if defines_term_of(sentence, asked)][:4]
+    matches = _likeliest(catalogue, question, match_values(database, catalogue, question))
+    left_out = match_values(database, catalogue, " ; ".join(map(excluded_part, definitions)))
+    exclusions = [
+        match
+        for match in _likeliest(catalogue, " ".join(definitions), left_out)
+        if not stems(match.phrase) & stems(asked)
+    ]
 
     context = " ".join([asked, *definitions])
     schema_text, stable = describe(catalogue, context, matches + exclusions, rope.schema_room, rope.examples)
@@ -81,11 +94,6 @@ def ground(inputs: Inputs, question: str, earlier: list[str], today: date, rope:
         *(f"{period.phrase} is BETWEEN '{period.first}' AND '{period.last}'." for period in periods),
         *told,
     ]
-    found = ", ".join(dict.fromkeys(literal(match.value) for match in matches))
-    ramify.note(
-        f"tables: {len(catalogue.tables)}, links: {len(catalogue.links)}"
-        + (f", values: {found}" if found else "")
-    )
     return Brief(
         question=question,
         context=context,

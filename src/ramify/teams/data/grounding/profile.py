@@ -33,7 +33,9 @@ def profile_table(database: Database, table: Table) -> TableFacts:
         _facts(column, *found.get(f"c{place}", (0, 0, [])), seen=seen, whole=seen == table.row_count)
         for place, column in enumerate(table.columns)
     ]
-    return TableFacts(name=table.name, row_count=table.row_count, columns=columns, key=table.primary_key)
+    return TableFacts(
+        name=table.name, row_count=table.row_count, columns=columns, key=table.primary_key, title=table.title
+    )
 
 
 def _facts(

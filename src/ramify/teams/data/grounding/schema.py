@@ -34,6 +34,13 @@ def describe(
     for shown in (examples, 0):
         if len(text := _render(catalogue, everything, shown)) <= room:
             return text, True
+    return _render(catalogue, relevant_columns(catalogue, question, matches, room, examples), examples), False
+
+
+def relevant_columns(
+    catalogue: Catalogue, question: str, matches: Sequence[Match], room: int, examples: int
+) -> dict[str, list[ColumnFacts]]:
+    """Of the tables that the question points to, and those that join them."""
     relevance = _Relevance(catalogue, question, matches)
     chosen: dict[str, list[ColumnFacts]] = {}
     ranked = sorted(catalogue.tables, key=lambda table: -relevance.of_table(table))
@@ -47,7 +54,7 @@ def describe(
         }
         if not chosen or len(_render(catalogue, chosen | more, examples)) <= room * 0.7:
             chosen |= more
-    return _render(catalogue, chosen, examples), False
+    return chosen
 
 
 class _Relevance:
@@ -55,7 +62,9 @@ class _Relevance:
         self._catalogue = catalogue
         self._said = stems(question)
         self._matched = {(match.table, match.column) for match in matches}
-        self._words = {t.name: stems(" ".join(c.name for c in t.columns)) for t in catalogue.tables}
+        self._words = {
+            t.name: stems(" ".join([t.title, *(c.name for c in t.columns)])) for t in catalogue.tables
+        }
         spread = Counter(word for t in catalogue.tables for word in self._words[t.name] | stems(t.name))
         self._rarity = {word: math.log(1 + len(catalogue.tables) / count) for word, count in spread.items()}
 

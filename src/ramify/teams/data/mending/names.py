@@ -16,7 +16,7 @@ def mend_tables(draft: Draft) -> None:
         if not isinstance(node.this, exp.Identifier) or node.name.lower() in made or node.db:
             continue
         table = draft.catalogue.table(node.name)
-        if table is None and (name := _closest(node.name, (t.name for t in draft.catalogue.tables), set())):
+        if table is None and (name := closest(node.name, (t.name for t in draft.catalogue.tables), set())):
             draft.record(f"read the table {node.name} as {name}", guess=stems(name) != stems(node.name))
             table = draft.catalogue.table(name)
         if table is not None:
@@ -117,13 +117,13 @@ def _find_elsewhere(
     ):
         for table in group:
             columns = (column.name for column in table.columns)
-            name = node.name if exact else _closest(node.name, columns, stems(table.name))
+            name = node.name if exact else closest(node.name, columns, stems(table.name))
             if name and (column := table.column(name)):
                 return table, column
     return None
 
 
-def _closest(wrong: str, names: Iterable[str], implied: set[str]) -> str | None:
+def closest(wrong: str, names: Iterable[str], implied: set[str]) -> str | None:
     """The one name that differs only by a slip, or by words that go without saying, as `singer_name` does."""
     wanted = stems(wrong) - implied
     names = list(names)

@@ -17,17 +17,18 @@ _WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "o
 
 
 class Document:
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, kind: str, if_empty: str) -> None:
+        """`kind` is what the file holds, as in "team"."""
         self.file = file
         try:
             with file.open("rb") as stream:
                 data = stream.read(_LARGEST + 1)
             if len(data) > _LARGEST:
-                raise UsageError(f"{file} is over 1 MB, which is too large for a team. Check the path.")
+                raise UsageError(f"{file} is over 1 MB, which is too large for a {kind}. Check the path.")
             text = _LAYOUT.sub(lambda gap: " " * len(gap[0]), data.decode(json.detect_encoding(data)))
             root = yaml.compose(text, yaml.SafeLoader)
         except OSError as error:
-            raise UsageError(f"cannot read the team file {file}: {error.strerror}. Check the path.") from None
+            raise UsageError(f"cannot read the {kind} file {file}: {error.strerror}. Check the path.") from None
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
             raise UsageError(
@@ -48,7 +49,7 @@ class Document:
         except RecursionError:
             raise UsageError(f"{file} is nested too deeply. Check its brackets.") from None
         if root is None:
-            raise UsageError(f"{file}, line 1: the file is empty. List the team's members under `agents:`.")
+            raise UsageError(f"{file}, line 1: the file is empty. {if_empty}")
         self.root: yaml.Node = root
 
     def refuse(self, node: yaml.Node, problem: str) -> NoReturn:
