@@ -69,9 +69,18 @@ def write(project, *steps):
     return project / "recipe.toml"
 
 
+@ramify.task
+async def running(recipe: str, out: str) -> ramify.Answer:
+    return await run_pipeline(read_pipeline(Path(recipe)), Path(recipe), Path(out))
+
+
+def rerun(recipe, out):
+    return ramify.run(running, str(recipe), str(out)).output
+
+
 def run(project, *steps):
     recipe = write(project, *steps)
-    return run_pipeline(read_pipeline(recipe), recipe, project / "out")
+    return rerun(recipe, project / "out")
 
 
 def rows(file):
@@ -268,13 +277,13 @@ def test_a_large_table_is_written_as_parquet_with_exact_sums(project):
 def test_outputs_among_the_inputs_are_not_read_back_and_never_replace_an_input(project):
     recipe = write(project)
     for _ in range(2):
-        assert run_pipeline(read_pipeline(recipe), recipe, project / "data").table.rows[1] == ["WEST", 55]
+        assert rerun(recipe, project / "data").table.rows[1] == ["WEST", 55]
     (project / "data" / "orders.csv").rename(project / "data" / "latest.csv")
     (project / "data" / "totals.parquet").write_text("mine")
-    assert run_pipeline(read_pipeline(recipe), recipe, project / "data").answered
+    assert rerun(recipe, project / "data").answered
     recipe = write(project, ("latest", "SELECT id FROM orders", ""))
     with pytest.raises(ramify.UsageError, match="left alone"):
-        run_pipeline(read_pipeline(recipe), recipe, project / "data")
+        rerun(recipe, project / "data")
     assert [(project / "data" / name).read_text() for name in ("latest.csv", "totals.parquet")] == [
         ORDERS,
         "mine",

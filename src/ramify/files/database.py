@@ -2,7 +2,7 @@
 
 import shutil
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
@@ -96,18 +96,32 @@ class Database:
             next(batches)
         partial.replace(file)
 
-    def adopt(self, name: str, file: Path, sql: str) -> Table:
-        """Makes what `save` wrote for `sql` a table with its types, under another name if that is taken."""
+    def stack(self, parts: Sequence[Path], file: Path, *, seconds: float) -> None:
+        """Writes the rows of Parquet files in the workspace as one, which is then known to be sound."""
+        partial = file.with_suffix(".partial")
+        listed = ", ".join(map(file_literal, parts))
+        sql = f"SELECT * FROM read_parquet([{listed}], union_by_name = true, hive_partitioning = false)"
+        with as_query_errors(), self._cursor() as cursor, interruptible(), time_limit(cursor, seconds):
+            shape = cursor.execute(f"DESCRIBE {sql}").fetchall()
+            if untyped := [identifier(name) for name, kind, *_ in shape if kind == '"NULL"']:
+                as_text = ", ".join(f"CAST({own} AS VARCHAR) AS {own}" for own in untyped)
+                sql = f"SELECT * REPLACE ({as_text}) FROM ({sql})"
+            list(fetch_batches(cursor, Fetch(sql, {}, None, partial)))
+        partial.replace(file)
+
+    def adopt(self, name: str, file: Path, sql: str | None = None) -> Table:
+        """Makes a saved file a table, with the types of its `sql`, under another name if that is taken."""
         while name.lower() in {table.name.lower() for table in self.tables}:
             name += "_"
-        shape = self.query(f"SELECT * FROM (\n{sql}\n) LIMIT 0")
-        columns = map(identifier, shape.columns)
-        typed = ", ".join(
-            f"CAST({own} AS {kind}) AS {own}" for own, kind in zip(columns, shape.types, strict=True)
-        )
-        statement = (
-            f"CREATE VIEW {identifier(name)} AS SELECT {typed} FROM read_parquet({file_literal(file)})"
-        )
+        typed = "*"
+        if sql is not None:
+            shape = self.query(f"SELECT * FROM (\n{sql}\n) LIMIT 0")
+            columns = map(identifier, shape.columns)
+            typed = ", ".join(
+                f"CAST({own} AS {kind}) AS {own}" for own, kind in zip(columns, shape.types, strict=True)
+            )
+        stored = f"read_parquet({file_literal(file)}, hive_partitioning = false)"
+        statement = f"CREATE VIEW {identifier(name)} AS SELECT {typed} FROM {stored}"
         with as_query_errors(), self._cursor() as cursor:
             self.tables.append(describe(cursor.execute(statement), identifier(name), name, file))
         self._blueprint.statements.append(statement)
@@ -117,6 +131,10 @@ class Database:
         """Changes whenever the table's own files do, or their reading."""
         parts = [one for one in self.tables if one.name in table.parts] or [table]
         return repr([(self._file_versions[one.source.path], str(one.source), one.name) for one in parts])
+
+    @property
+    def is_closed(self) -> bool:
+        return self._is_closed
 
     def close(self) -> None:
         """Stops the queries that are still running, too."""

@@ -1,26 +1,75 @@
 """Recognises the results that Ramify exported, so that a later run does not take them for data.
 
-The workbook of a result carries a stamp of the CSV file beside it.
+The workbook of a result carries a stamp of the CSV file beside it, and a pipeline lists its files.
 """
 
 import hashlib
+import json
 import zipfile
 import zlib
-from pathlib import Path
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 
+RECORD = ".ramify-tables.json"
 _STAMPED_BYTES = 2**20
+_DEEPEST = 3
+_NOTES_AND_CODE = (".md", ".toml", ".sql", ".py")
 
 
 def stamp_of(text: Path) -> str:
+    """Quick, and enough to tell a result from data. It does not show every edit."""
     with text.open("rb") as file:
         start = hashlib.sha256(file.read(_STAMPED_BYTES)).hexdigest()[:32]
     return f"ramify-{text.stat().st_size}-{start}"
 
 
+def full_stamp_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return f"ramify-{path.stat().st_size}-{hashlib.file_digest(file, 'sha256').hexdigest()[:32]}"
+
+
+class Record:
+    """The stamp of each file that a pipeline wrote in a folder. Without it they count as someone else's."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.stamps: dict[str, str] = {}
+        with suppress(OSError, ValueError, AttributeError, RecursionError):
+            written = json.loads((folder / RECORD).read_bytes()).items()
+            self.stamps = {name: str(stamp) for name, stamp in written if _stays_inside(name)}
+
+    def names(self) -> list[Path]:
+        return list(map(Path, self.stamps))
+
+    def is_unchanged(self, name: Path) -> bool:
+        file, stamp = self.folder / name, self.stamps.get(name.as_posix(), "")
+        with suppress(OSError, ValueError):
+            status = file.stat()
+            if stamp.startswith(f"ramify-{status.st_size}-") and file.is_file() and file.resolve() == file:
+                # Earlier records stamped only the start of a file, so its time has to speak for the rest.
+                is_older = status.st_mtime_ns <= (self.folder / RECORD).stat().st_mtime_ns
+                is_large = status.st_size > _STAMPED_BYTES
+                return (is_large and is_older and stamp == stamp_of(file)) or stamp == full_stamp_of(file)
+        return False
+
+
 def own_results(files: list[Path]) -> set[Path]:
     present = set(files)
     pairs = [(file, file.with_suffix(".csv")) for file in files if file.suffix == ".xlsx"]
-    return {file for pair in pairs if pair[1] in present and _is_result(*pair) for file in pair}
+    results = {file for pair in pairs if pair[1] in present and _is_result(*pair) for file in pair}
+    for folder in {folder for file in files for folder in file.parents[:_DEEPEST]}:
+        record = Record(folder)
+        results |= {
+            folder / name for name in record.names() if folder / name in present and record.is_unchanged(name)
+        }
+    if all(file.suffix in _NOTES_AND_CODE for file in present - results):
+        return {file for file in results if file.suffix != ".parquet"}  # with no other data, they are meant
+    return results
+
+
+def _stays_inside(name: str) -> bool:
+    path = PurePosixPath(name)
+    return bool(path.parts) and not path.is_absolute() and ".." not in path.parts and "\\" not in name
 
 
 def _is_result(workbook: Path, text: Path) -> bool:

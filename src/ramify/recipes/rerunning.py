@@ -6,9 +6,10 @@ from typing import Literal
 from ramify.answer import Answer, Job
 from ramify.errors import UsageError
 from ramify.files import open_tables
-from ramify.kernel.context import note, now
+from ramify.kernel.context import now
 from ramify.kernel.task import task
 from ramify.recipes.pipelines import Pipeline, read_pipeline, run_pipeline
+from ramify.recipes.pipelines.workshop import off_the_loop
 from ramify.recipes.recipe import Recipe
 from ramify.recipes.recipe_file import RECIPE_NAME, kind_of_recipe, read_recipe
 from ramify.recipes.runner import run_recipe
@@ -19,28 +20,28 @@ def read_any(file: Path) -> Recipe | Pipeline:
 
 
 @task
-def rerun(job: Job, recipe_file: Path, values: dict[str, str]) -> Answer:
+async def rerun(job: Job, recipe_file: Path, values: dict[str, str]) -> Answer:
     """Runs the recipe on the job's files. A recipe that is already in `job.out` is left as it is."""
     recipe = _for_job(recipe_file, job)
     out = None if job.out is None else Path(job.out)
     if isinstance(recipe, Pipeline):
         if values or job.as_of:
-            raise UsageError("A pipeline has no parameters. Leave out --set and --as-of, and edit its SQL.")
-        answer = run_pipeline(recipe, recipe_file, out, note)
+            raise UsageError("A pipeline has no parameters. Leave out --set and --as-of, and edit its steps.")
+        answer = await run_pipeline(recipe, recipe_file, out, paths=job.paths)
     else:
-        answer = _run_query(recipe, job, values, out)
+        answer = await off_the_loop(_run_query, recipe, job, values, out)
     if answer.answered and answer.recipe is None:
         answer.recipe = str(recipe_file)
     return answer
 
 
 @task
-def export(job: Job, recipe_file: Path, target: Literal["dbt", "script"]) -> Answer:
+async def export(job: Job, recipe_file: Path, target: Literal["dbt", "script"]) -> Answer:
     from ramify.recipes.pipelines.exporting import export_pipeline
 
     if not isinstance(recipe := _for_job(recipe_file, job), Pipeline):
         raise UsageError(f"{recipe_file} is one query, not a pipeline. Copy its sql to use it elsewhere.")
-    return export_pipeline(recipe, recipe_file, target, Path(job.out or target))
+    return await export_pipeline(recipe, recipe_file, target, Path(job.out or target), job.paths)
 
 
 def _for_job(file: Path, job: Job) -> Recipe | Pipeline:

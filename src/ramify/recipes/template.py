@@ -1,7 +1,8 @@
 """The answer's text: a template made by code or by the user, filled from the result."""
 
+import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 
 from pydantic import JsonValue
@@ -49,11 +50,23 @@ def choose_template(recipe: Recipe, rows: Rows, values: Mapping[str, Value]) -> 
 
 
 def fill(template: str, rows: Rows, values: Mapping[str, Value]) -> str:
-    def replace(match: re.Match[str]) -> str:
-        return match[0][0] if match[1] is None else _field_text(match[1], rows, values)
-
-    text = _FIELD.sub(replace, template)
+    text = _filled(template, lambda field: _field_text(field, rows, values))
     return text[:-1] if template.endswith("}.") and text.endswith(("..", "….")) else text
+
+
+def fill_exactly(template: str, rows: Rows) -> str:
+    """From the first row, with nothing rounded, grouped or cut short. Raises `UsageError`."""
+    return _filled(template, lambda field: _cell(field, rows, {}, lambda _, value: _exact_text(value)))
+
+
+def _exact_text(value: JsonValue) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_exact_text, value))
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else str(value)
+
+
+def _filled(template: str, text_of: Callable[[str], str]) -> str:
+    return _FIELD.sub(lambda match: match[0][0] if match[1] is None else text_of(match[1]), template)
 
 
 def _field_text(field: str, rows: Rows, values: Mapping[str, Value]) -> str:
@@ -61,6 +74,10 @@ def _field_text(field: str, rows: Rows, values: Mapping[str, Value]) -> str:
         return f"{rows.row_count:,}"
     if field == "first_rows":
         return _first_rows(rows)
+    return _cell(field, rows, values, cell_text)
+
+
+def _cell(field: str, rows: Rows, values: Mapping[str, Value], shown: Callable[[str, JsonValue], str]) -> str:
     cells: dict[str, tuple[str, JsonValue]] = {
         name: (name, value.isoformat() if isinstance(value, date) else value)
         for name, value in values.items()
@@ -74,7 +91,7 @@ def _field_text(field: str, rows: Rows, values: Mapping[str, Value]) -> str:
     label, value = cells[name]
     if formatted and isinstance(value, int | float):
         return format(value, formatted[2])
-    return cell_text(label, value)
+    return shown(label, value)
 
 
 def _first_rows(rows: Rows) -> str:

@@ -2,9 +2,11 @@
 
 import hashlib
 import re
+import shutil
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -14,14 +16,17 @@ from sqlglot import exp
 from ramify.answer import Check
 from ramify.files import Database, QueryError, Table
 from ramify.files.engine import first_line, identifier
+from ramify.kernel.errors import Rejected
 from ramify.recipes.checks.sums import check_sums
 from ramify.recipes.contract import misfits
 from ramify.recipes.pipelines.monitor import warnings_about
 from ramify.recipes.pipelines.pipeline import Contract, Step
-from ramify.recipes.pipelines.rules import queries, rules
+from ramify.recipes.pipelines.python_code import BadCode, is_unsteady, parameters
+from ramify.recipes.pipelines.python_steps import MEMORY_MB, STANDALONE, Sandboxed
+from ramify.recipes.pipelines.rules import python_table, queries, rules, stages
 from ramify.recipes.query import Query, parse, tables_named, with_tables
 
-_SECONDS = 3600
+SECONDS = 3600
 _OFFENDERS_SHOWN = 3
 _UNSTEADY = re.compile(r"now|today|age|ago|(get_)?current_.*|localtime.*|transaction_time.*|rand.*|.*uuid.*")
 
@@ -35,10 +40,16 @@ class Outcome(BaseModel):
 class Builder:
     """The database's workspace holds the tables, named by a digest of all that went into them."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, *, seconds: float = SECONDS, memory_mb: int = MEMORY_MB) -> None:
+        """`seconds` is for each step, and `memory_mb` for each Python step."""
         assert database.workspace is not None
         self.database, self._workspace = database, database.workspace
         self.tables: dict[str, Table] = {}
+        self.pictures: dict[str, Path] = {}
+        """The PNG file of each step that has one."""
+        self.sandboxed = Sandboxed(database, seconds, memory_mb)
+        self._seconds = seconds
+        self._on_the_way: dict[str, Table] = {}
         self._digests: dict[str, str] = {}
         self._used: set[Path] = set()
         self._versions = [version("ramify"), version("duckdb")]
@@ -46,25 +57,37 @@ class Builder:
     def add_source(self, name: str, table: Table) -> None:
         self.tables[name], self._digests[name] = table, self.database.version_of(table)
 
+    def beside(self, names: Mapping[str, str], *, seconds: float) -> "Builder":
+        """Another, for trials, that starts with only the tables in `names`, each under its new name."""
+        other = Builder(self.database, seconds=seconds, memory_mb=self.sandboxed.memory_mb)
+        other._used = self._used
+        for ours, theirs in names.items():
+            other.tables[theirs], other._digests[theirs] = self.tables[ours], self._digests[ours]
+        return other
+
     def build(self, step: Step) -> Outcome:
+        """Blocks, so call it from a worker thread."""
         earlier = set(self._workspace.iterdir())
-        for name, sql in queries(step).items():
-            try:
-                file = self.save(sql)
-                self.tables[name], self._digests[name] = (
-                    self.database.adopt(name, file, self.physical(sql)),
-                    file.stem,
-                )
-            except QueryError as error:
-                return _failed(step.name, f"the SQL of {step.name} failed. {_explained(error)}")
+        self.pictures.pop(step.name, None)
+        try:
+            if step.python:
+                self._adopt(step, python_table(step), self._run_python(step))
+        except (BadCode, Rejected, QueryError) as error:
+            return _failed(step.name, f"the Python of {step.name} failed: {first_line(error).rstrip('.')}.")
+        try:
+            for name, sql in stages(step).items():
+                self._adopt(step, name, self.save(sql), self.physical(sql))
+        except QueryError as error:
+            what = "SQL" if step.sql else "reject rule"
+            return _failed(step.name, f"the {what} of {step.name} failed. {_explained(error)}")
         outcome = self.check(step.name, step)
-        outcome.was_kept = file in earlier
+        outcome.was_kept = Path(self.tables[step.name].source.path) in earlier
         return outcome
 
     def save(self, sql: str) -> Path:
         file = self._file(self._digest([sql]), ".parquet")
         if not file.exists():
-            self.database.save(self.physical(sql), file, seconds=_SECONDS)
+            self.database.save(self.physical(sql), file, seconds=self._seconds)
         return file
 
     def check(self, name: str, contract: Contract) -> Outcome:
@@ -79,19 +102,53 @@ class Builder:
 
     def physical(self, sql: str) -> str:
         """With the database's names for the pipeline's tables."""
+        tables = self._on_the_way | self.tables
         return with_tables(
-            sql, {name: identifier(one.name) for name, one in self.tables.items() if one.name != name}
+            sql, {name: identifier(one.name) for name, one in tables.items() if one.name != name}
         )
 
     def drop_unused(self) -> None:
         for file in self._workspace.iterdir():
-            if file.suffix in (".parquet", ".json", ".partial") and file not in self._used:
+            if file.is_dir():
+                shutil.rmtree(file, ignore_errors=True)
+            elif file.suffix in (".parquet", ".json", ".png", ".partial") and file not in self._used:
                 file.unlink()
+
+    def inputs_of(self, step: Step) -> list[tuple[str, Table]]:
+        """Of a Python step."""
+        names = parameters(step.python)
+        if unknown := [name for name in names if name not in self.tables]:
+            raise BadCode(f"build takes {unknown[0]}, which is no table. Use any of {', '.join(self.tables)}")
+        return [(name, self.tables[name]) for name in names]
+
+    def _adopt(self, step: Step, name: str, file: Path, sql: str | None = None) -> None:
+        tables = self.tables if name in queries(step) else self._on_the_way
+        tables[name], self._digests[name] = self.database.adopt(name, file, sql), file.stem
+
+    def _run_python(self, step: Step) -> Path:
+        inputs = self.inputs_of(step)
+        whole = [f"SELECT * FROM {identifier(name)}" for name, _ in inputs]
+        split = None if step.partition_by is None else (step.partition_by, self.sandboxed.memory_mb)
+        identity = repr((step.name, step.python, split, _python_versions()))
+        file = self._file(
+            self._digest(whole, identity + uuid.uuid4().hex * is_unsteady(step.python)), ".parquet"
+        )
+        if not file.exists():
+            rows = self.sandboxed.part_rows(step, inputs)
+            stored = (Path(table.source.path) for _, table in inputs)
+            files = [
+                one if one in self._used else self.save(sql) for one, sql in zip(stored, whole, strict=True)
+            ]
+            self.sandboxed.run(step, inputs, files, rows, file)
+        if (picture := self._file(file.stem, ".png")).exists():
+            self.pictures[step.name] = picture
+        return file
 
     def _check(self, name: str, contract: Contract) -> Outcome:
         table = self.tables[name]
         if problems := misfits(table.model_copy(update={"name": name}), contract.columns, is_a_file=False):
-            return _failed(name, " ".join(problems))
+            language = "Python" if isinstance(contract, Step) and contract.python else "SQL"
+            return _failed(name, " ".join(problems).replace("'s SQL.", f"'s {language}."))
         held = ["columns"] * bool(contract.columns)
         for rule in rules(name, contract):
             if unknown := [other for other in tables_named(rule.sql) if other not in self.tables]:
@@ -100,7 +157,7 @@ class Builder:
                 )
             try:
                 sql = f"SELECT * FROM (\n{self.physical(rule.sql)}\n) ORDER BY 1"
-                found = self.database.query(sql, max_rows=_OFFENDERS_SHOWN, seconds=_SECONDS)
+                found = self.database.query(sql, max_rows=_OFFENDERS_SHOWN, seconds=self._seconds)
             except QueryError as error:
                 return _failed(name, f"the {rule.kind} rule of {name} cannot be tested. {first_line(error)}")
             if found.row_count:
@@ -113,7 +170,10 @@ class Builder:
             held.append(rule.kind.replace("_", " "))
         warnings = []
         if isinstance(contract, Step):
-            if not (sums := check_sums(Query(self.database, self.physical(contract.sql)))).passed:
+            if (
+                contract.sql
+                and not (sums := check_sums(Query(self.database, self.physical(contract.sql)))).passed
+            ):
                 return _failed(name, f"in {name}, {sums.detail}")
             if contract.rows_of:
                 rejected = self.rejected(contract)
@@ -134,6 +194,12 @@ class Builder:
     def _file(self, digest: str, suffix: str) -> Path:
         self._used.add(file := self._workspace / f"{digest}{suffix}")
         return file
+
+
+@cache
+def _python_versions() -> list[str]:
+    own = hashlib.sha256(b"".join(file.read_bytes() for file in sorted(STANDALONE.glob("*.py")))).hexdigest()
+    return [own, *map(version, ("pandas", "numpy", "scipy", "scikit-learn", "matplotlib"))]
 
 
 def _is_unsteady(sql: str) -> bool:

@@ -4,7 +4,7 @@ import re
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -13,9 +13,11 @@ import yaml
 from ramify.answer import Answer
 from ramify.errors import RamifyError, UsageError
 from ramify.files.engine import identifier
+from ramify.recipes.pipelines.builder import Builder
 from ramify.recipes.pipelines.pipeline import Contract, Pipeline
-from ramify.recipes.pipelines.rules import Rule, queries, rules
-from ramify.recipes.pipelines.runner import build, opened
+from ramify.recipes.pipelines.rules import Rule, rules, stages
+from ramify.recipes.pipelines.runner import build
+from ramify.recipes.pipelines.workshop import Workshop, opened
 from ramify.recipes.query import with_tables
 
 Target = Literal["dbt", "script"]
@@ -52,32 +54,40 @@ for name in OUTPUTS:
 '''
 
 
-def export_pipeline(pipeline: Pipeline, recipe: Path, target: Target, out: Path) -> Answer:
+async def export_pipeline(
+    pipeline: Pipeline, recipe: Path, target: Target, out: Path, paths: Sequence[Path] | None = None
+) -> Answer:
     """Only a pipeline that passes its checks is exported. Its sources go with it, as they were read."""
     if out.exists() and any(out.iterdir()):
         raise UsageError(f"{out} is not empty. Export to a new folder.")
-    with opened(pipeline, recipe) as builder:
-        answer = build(pipeline, builder)
+    if any(step.python for step in pipeline.steps):
+        raise UsageError("Only SQL steps can be exported. Run this pipeline with `ramify rerun`.")
+    async with Workshop(opened(pipeline, recipe, paths=paths)) as shop:
+        answer = await build(pipeline, shop)
         if not answer.answered:
             return answer
-        texts = dict(_dbt(pipeline) if target == "dbt" else _script(pipeline))
-        texts["README.md"] = _readme(pipeline, target)
-        try:
-            out.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=".ramify-", dir=out.parent) as folder:
-                draft = Path(folder, "project")
-                (draft / "data").mkdir(parents=True)
-                for name in pipeline.sources:
-                    saved = builder.save(f"SELECT * FROM {identifier(name)}")
-                    shutil.move(saved, draft / "data" / f"{name}.parquet")
-                for name, text in texts.items():
-                    (draft / name).parent.mkdir(exist_ok=True)
-                    (draft / name).write_text(text, encoding="utf-8", newline="\n")
-                shutil.copytree(draft, out, dirs_exist_ok=True)
-        except OSError as error:
-            raise RamifyError(f"Cannot write to {out}: {error.strerror}. Choose another folder.") from error
+        await shop.do(_write, pipeline, shop.builder, target, out)
     text = f"Exported to {out}. In that folder: pip install {_NEEDS[target]}, then {_COMMANDS[target]}"
     return Answer(text=text, checks=answer.checks, warnings=answer.warnings, files=[str(out)])
+
+
+def _write(pipeline: Pipeline, builder: Builder, target: Target, out: Path) -> None:
+    texts = dict(_dbt(pipeline) if target == "dbt" else _script(pipeline))
+    texts["README.md"] = _readme(pipeline, target)
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".ramify-", dir=out.parent) as folder:
+            draft = Path(folder, "project")
+            (draft / "data").mkdir(parents=True)
+            for name in pipeline.sources:
+                saved = builder.save(f"SELECT * FROM {identifier(name)}")
+                shutil.move(saved, draft / "data" / f"{name}.parquet")
+            for name, text in texts.items():
+                (draft / name).parent.mkdir(exist_ok=True)
+                (draft / name).write_text(text, encoding="utf-8", newline="\n")
+            shutil.copytree(draft, out, dirs_exist_ok=True)
+    except OSError as error:
+        raise RamifyError(f"Cannot write to {out}: {error.strerror}. Choose another folder.") from error
 
 
 def _script(pipeline: Pipeline) -> Iterator[tuple[str, str]]:
@@ -127,7 +137,7 @@ def _dbt(pipeline: Pipeline) -> Iterator[tuple[str, str]]:
 
 
 def _tables(pipeline: Pipeline) -> dict[str, str]:
-    return {name: sql for step in pipeline.steps for name, sql in queries(step).items()}
+    return {name: sql for step in pipeline.steps for name, sql in stages(step).items()}
 
 
 def _tests(pipeline: Pipeline) -> Iterator[tuple[str, Rule]]:

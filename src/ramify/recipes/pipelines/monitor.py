@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ramify.files import Database, Table
 from ramify.files.engine import identifier
+from ramify.recipes.pipelines import python_code
 from ramify.recipes.pipelines.lineage import reshapes, trace_rows
 from ramify.recipes.pipelines.pipeline import Step
 
@@ -13,12 +14,12 @@ _MORE_EMPTY = 0.2
 
 def warnings_about(database: Database, step: Step, made: Table, rejected: int, given: Table) -> Iterator[str]:
     """`given` is the table that the step's rows come from."""
-    selects, table = trace_rows(step.sql)
-    if table != step.rows_of or any(map(reshapes, selects)):
+    follows, joins = _how_rows_pass(step, made, given)
+    if not follows:
         if given.row_count and not made.row_count and step.rows is None:
             yield f"{step.name} has no rows."
         return
-    rows, joins = made.row_count + rejected, any(select.args.get("joins") for select in selects)
+    rows = made.row_count + rejected
     change = f"{step.name} has {rows:,} rows, from the {given.row_count:,} of {step.rows_of}."
     if step.rows is None and rows < (1 - _LOSS) * given.row_count:
         yield f'{change} If that is meant, give it rows = "at most".'
@@ -34,6 +35,17 @@ def warnings_about(database: Database, step: Step, made: Table, rejected: int, g
             # Without a join, only the step's own expressions can have emptied a cell.
             if now / made.row_count - then / given.row_count > _MORE_EMPTY * joins and now > then:
                 yield f"{step.name}.{column} has {now:,} empty cells, where {step.rows_of} had {then:,}."
+
+
+def _how_rows_pass(step: Step, made: Table, given: Table) -> tuple[bool, bool]:
+    """Whether its rows are those of `given`, and whether it joins."""
+    if step.python:
+        keeps_columns = {one.name for one in given.columns} <= {one.name for one in made.columns}
+        follows = keeps_columns and not python_code.reshapes(step.python)
+        return follows, len(python_code.parameters(step.python)) > 1
+    selects, table = trace_rows(step.sql)
+    follows = table == step.rows_of and not any(map(reshapes, selects))
+    return follows, any(select.args.get("joins") for select in selects)
 
 
 def _empty_cells(database: Database, table: Table, columns: list[str]) -> list[int]:

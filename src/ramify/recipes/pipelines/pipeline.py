@@ -1,17 +1,11 @@
-"""What a pipeline holds, and reading one from its folder."""
+"""What a pipeline holds."""
 
 from datetime import date
-from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
-from ramify.errors import UsageError
-from ramify.files.guard import without_semicolons
-from ramify.recipes.pipelines.lineage import trace_rows
-from ramify.recipes.query import parse, tables_named
 from ramify.recipes.recipe import Kind, Part, Value
-from ramify.recipes.recipe_file import read_fields, read_text
 
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,59}$")]
 """It is also the name of a file, and of a dbt model."""
@@ -35,47 +29,24 @@ class Step(Contract):
     rows: Literal["same", "at most", "at least", "any"] | None = None
     """Beside those of `rows_of`, with the rejected ones counted."""
     rows_of: Name | None = None
-    """By default, the table that its FROM leads to."""
+    """By default, the table that its FROM leads to, or its first parameter."""
     totals: dict[str, str] = Field(default_factory=dict)
     """For a column, the `table.column` with the same sum, or a SELECT that gives that sum."""
     reject: dict[str, str] = Field(default_factory=dict)
     """For a reason, the condition on the step's result under which a row is set aside."""
+    partition_by: list[str] | None = None
+    """A large first table goes to `build` in parts. Rows that agree in these columns stay together."""
     sql: str = ""
+    python: str = ""
+    """It defines `build`, whose parameters are named for the tables that it reads."""
 
 
 class Pipeline(Part):
     goal: str = ""
+    assumptions: list[str] = Field(default_factory=list)
+    answer: str = ""
+    """The answer's text. `{column}` is filled from the first row of the last output."""
     inputs: list[str] = Field(default_factory=list)
     reading: dict[str, str] = Field(default_factory=dict)
     sources: dict[Name, Contract] = Field(min_length=1)
     steps: list[Step] = Field(min_length=1, max_length=200)
-
-
-def read_pipeline(path: Path) -> Pipeline:
-    """From its `recipe.toml`, and `steps/NAME.sql` beside that. Raises `UsageError`."""
-    pipeline = read_fields(path, "pipeline", Pipeline)
-    known = list(pipeline.sources)
-    for step in pipeline.steps:
-        file = path.parent / "steps" / f"{step.name}.sql"
-        if step.name in known or step.name.endswith("_rejected"):
-            raise UsageError(f"{path} cannot have a step called {step.name}: that name is taken. Rename it.")
-        step.sql = without_semicolons((step.sql or read_text(file)).replace("\r\n", "\n")).strip()
-        step.totals = {column: without_semicolons(total) for column, total in step.totals.items()}
-        if parse(step.sql) is None:
-            raise UsageError(
-                f"{file} is not one SELECT statement that can be analysed. Correct or simplify it."
-            )
-        read = tables_named(step.sql)
-        read += [name for test in step.reject.values() for name in tables_named(f"SELECT {test}")]
-        if unknown := [name for name in [*read, step.rows_of] if name and name not in known]:
-            raise UsageError(
-                f"The step {step.name} names {unknown[0]}, which is no source or earlier step. "
-                f"Use one of {', '.join(known)}, or add [sources.{unknown[0]}] to {path.name}."
-            )
-        step.rows_of = step.rows_of or trace_rows(step.sql)[1]
-        if step.rows_of is None and step.rows not in (None, "any"):
-            raise UsageError(f"The rows of {step.name} come from no one table. Name one with rows_of.")
-        known.append(step.name)
-    if not any(step.output for step in pipeline.steps):
-        pipeline.steps[-1].output = True
-    return pipeline

@@ -19,11 +19,33 @@ class Rule:
 
 def queries(step: Step) -> dict[str, str]:
     """The tables that a step makes: its own, and that of its rejected rows if it can have any."""
-    if not step.reject:
-        return {step.name: step.sql}
+    return _split(step, f"(\n{_judged(step)}\n) AS judged") if step.reject else {step.name: _made(step)}
+
+
+def stages(step: Step) -> dict[str, str]:
+    """The same tables, and those on the way to them, so that nothing is worked out twice."""
+    if step.reject:
+        judged = f"{step.name}__judged"
+        return {judged: _judged(step), **_split(step, identifier(judged))}
+    return {} if step.python else queries(step)
+
+
+def python_table(step: Step) -> str:
+    """The name of what a Python step's `build` returns."""
+    return f"{step.name}__made" if step.reject else step.name
+
+
+def _made(step: Step) -> str:
+    return f"SELECT * FROM {identifier(python_table(step))}" if step.python else step.sql
+
+
+def _judged(step: Step) -> str:
     cases = "".join(f"\n    WHEN {test}\n    THEN {literal(reason)}" for reason, test in step.reject.items())
-    judged = f"SELECT *, CASE{cases}\nEND AS rejected_because\nFROM (\n{step.sql}\n) AS made"
-    where = f"FROM (\n{judged}\n) AS judged\nWHERE rejected_because IS"
+    return f"SELECT *, CASE{cases}\nEND AS rejected_because\nFROM (\n{_made(step)}\n) AS made"
+
+
+def _split(step: Step, judged: str) -> dict[str, str]:
+    where = f"FROM {judged}\nWHERE rejected_because IS"
     return {
         step.name: f"SELECT * EXCLUDE (rejected_because) {where} NULL",
         f"{step.name}_rejected": f"SELECT * {where} NOT NULL",
@@ -67,7 +89,7 @@ def rules(name: str, contract: Contract) -> Iterator[Rule]:
             "pattern", f"{name}.{column} has values that do not match {pattern}", offenders(own, unlike)
         )
     for column, target in contract.references.items():
-        own, (other, theirs) = identifier(column), _split(target)
+        own, (other, theirs) = identifier(column), _table_and_column(target)
         known = f"SELECT other.{theirs} FROM {other} AS other WHERE other.{theirs} IS NOT NULL"
         orphan = f"{own} IS NOT NULL AND {own} NOT IN ({known})"
         yield Rule(
@@ -92,13 +114,13 @@ def _against_its_inputs(step: Step) -> Iterator[Rule]:
         yield Rule("rows", f"{step.name} should have {relation} {step.rows_of}", sql)
     for column, total in step.totals.items():
         is_query = total.lstrip().lower().startswith(("select ", "select\n", "with "))
-        theirs = total if is_query else "SELECT sum({1}) FROM {0}".format(*_split(total))
+        theirs = total if is_query else "SELECT sum({1}) FROM {0}".format(*_table_and_column(total))
         ours = f"(SELECT sum({identifier(column)}) FROM {identifier(step.name)})"
         sql = differing(ours, theirs, "abs(ours - theirs) > 1e-6 + 1e-10 * abs(theirs)")
         yield Rule("total", f"the sum of {step.name}.{column} is not that of {total}", sql)
 
 
-def _split(column_of_table: str) -> tuple[str, str]:
+def _table_and_column(column_of_table: str) -> tuple[str, str]:
     table, _, column = column_of_table.partition(".")
     return identifier(table), identifier(column or table)
 

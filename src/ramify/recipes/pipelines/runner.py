@@ -1,61 +1,68 @@
 """Runs a pipeline: the sources are checked, then each step is built and checked, and then all is written."""
 
-import hashlib
-import shutil
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from pathlib import Path
 
-import filelock
-
 from ramify.answer import Answer, Check, Evidence, ResultTable
-from ramify.files import Table, open_tables
+from ramify.errors import UsageError
 from ramify.files.engine import identifier
-from ramify.folders import cache_folder
+from ramify.folders import home_folder
+from ramify.kernel.context import note, run_id
 from ramify.plurals import counted
 from ramify.recipes.pipelines.builder import Builder, Outcome
-from ramify.recipes.pipelines.outputs import earlier_outputs, write_outputs
+from ramify.recipes.pipelines.completing import completed
+from ramify.recipes.pipelines.outputs import write_outputs, write_pictures
 from ramify.recipes.pipelines.pipeline import Pipeline, Step
 from ramify.recipes.pipelines.sources import find_sources
+from ramify.recipes.pipelines.workshop import Workshop
+from ramify.recipes.pipelines.workshop import opened as opened
+from ramify.recipes.template import fill_exactly
 
 _TABLE_ROWS = 10_000
-_IDLE_SECONDS = 30 * 24 * 3600
 
 
-def run_pipeline(
-    pipeline: Pipeline, recipe: Path, out: Path | None = None, on_step: Callable[[str], None] = lambda _: None
+async def run_pipeline(
+    pipeline: Pipeline,
+    recipe: Path,
+    out: Path | None = None,
+    *,
+    paths: Sequence[Path] | None = None,
+    with_recipe: bool = False,
 ) -> Answer:
-    """Blocks. A failed check gives an answer that is not `answered`, and writes nothing."""
-    with opened(pipeline, recipe, out) as builder:
-        answer = build(pipeline, builder, on_step)
+    """Await it in a task. A failed check gives an answer that is not `answered`, and writes nothing.
+
+    `paths` are read in place of the pipeline's inputs. `with_recipe` puts the recipe's files in `out` too.
+    """
+    pipeline = completed(pipeline)
+    async with Workshop(opened(pipeline, recipe, out, paths=paths)) as shop:
+        answer = await build(pipeline, shop)
         if answer.answered and out is not None:
-            tables: dict[str, Table | None] = {}
-            for step in pipeline.steps:
-                tables |= {step.name: builder.tables[step.name]} if step.output else {}
-                if step.reject:
-                    name = f"{step.name}_rejected"
-                    tables[name] = builder.tables[name] if builder.rejected(step) else None
-            answer.files = list(map(str, write_outputs(builder.database, tables, out)))
+            await shop.do(write_outputs, pipeline, shop.builder, out, answer, with_recipe=with_recipe)
+        elif answer.answered and shop.builder.pictures:
+            await shop.do(write_pictures, shop.builder, home_folder() / "charts" / run_id(), answer)
     return answer
 
 
-@contextmanager
-def opened(pipeline: Pipeline, recipe: Path, out: Path | None = None) -> Iterator[Builder]:
-    paths = list(map(Path, pipeline.inputs))
-    earlier_results = {*(earlier_outputs(out) if out else ()), recipe.resolve()} - {
-        path.resolve() for path in paths
-    }
-    with (
-        _workspace(recipe) as workspace,
-        open_tables(paths, pipeline.reading, leave_out=earlier_results, workspace=workspace) as database,
-    ):
-        yield Builder(database)
+async def build(pipeline: Pipeline, shop: Workshop) -> Answer:
+    builder, answer = shop.builder, Answer(text="", answered=False)
+    answer.evidence += [Evidence(kind="assumption", text=text) for text in pipeline.assumptions]
+    outcomes = await shop.do(_add_sources, pipeline, builder, answer)
+    if not _record(answer, outcomes, "The inputs have drifted, so nothing was built"):
+        return answer
+    for step in pipeline.steps:
+        outcome = await shop.do(builder.build, step)
+        if not _record(answer, [outcome], "A step failed, so nothing was written"):
+            codes = {"sql": step.sql, "python": step.python}
+            answer.evidence += [Evidence(kind=kind, text=code) for kind, code in codes.items() if code]
+            return answer
+        answer.evidence.append(Evidence(kind="steps", text=_progress(step, builder, outcome)))
+        note(answer.evidence[-1].text)
+    await shop.do(_conclude, pipeline, builder, answer)
+    return answer
 
 
-def build(pipeline: Pipeline, builder: Builder, on_step: Callable[[str], None] = lambda _: None) -> Answer:
-    database, answer = builder.database, Answer(text="", answered=False)
-    tables, problems = find_sources(database, pipeline.sources)
+def _add_sources(pipeline: Pipeline, builder: Builder, answer: Answer) -> list[Outcome]:
+    tables, problems = find_sources(builder.database, pipeline.sources)
     for name, table in tables.items():
         builder.add_source(name, table)
         answer.evidence.append(
@@ -63,32 +70,34 @@ def build(pipeline: Pipeline, builder: Builder, on_step: Callable[[str], None] =
         )
         answer.warnings += [f"{name}: {warning}" for warning in table.warnings]
     if problems:
-        answer.warnings += database.warnings
-        outcomes = [Outcome(check=Check(name="sources", passed=False, detail=" ".join(problems)))]
-    else:
-        outcomes = [builder.check(name, source) for name, source in pipeline.sources.items()]
-    if not _record(answer, outcomes, "The inputs have drifted, so nothing was built"):
-        return answer
-    for step in pipeline.steps:
-        outcome = builder.build(step)
-        if not _record(answer, [outcome], "A step failed, so nothing was written"):
-            answer.evidence.append(Evidence(kind="sql", text=step.sql))
-            return answer
-        answer.evidence.append(Evidence(kind="steps", text=_progress(step, builder, outcome)))
-        on_step(answer.evidence[-1].text)
-    builder.drop_unused()
+        answer.warnings += builder.database.warnings
+        return [Outcome(check=Check(name="sources", passed=False, detail=" ".join(problems)))]
+    return [builder.check(name, source) for name, source in pipeline.sources.items()]
 
+
+def _conclude(pipeline: Pipeline, builder: Builder, answer: Answer) -> None:
+    builder.drop_unused()
     outputs = {step.name: builder.tables[step.name] for step in pipeline.steps if step.output}
     last, table = list(outputs.items())[-1]
-    rows = database.query(f"SELECT * FROM {identifier(table.name)} LIMIT {_TABLE_ROWS}", max_rows=_TABLE_ROWS)
+    sql = f"SELECT * FROM {identifier(table.name)} LIMIT {_TABLE_ROWS}"
+    rows = builder.database.query(sql, max_rows=_TABLE_ROWS)
+    built = ", ".join(f"{name} ({counted(one.row_count, 'row')})" for name, one in outputs.items())
+    answer.text = f"Built {built}." + f" The table is {last}." * (len(outputs) > 1)
+    if pipeline.answer:
+        try:
+            filled = fill_exactly(pipeline.answer, rows)
+        except UsageError as error:
+            check = Check(name="answer", passed=False, detail=str(error))
+            _record(
+                answer, [Outcome(check=check)], "The recipe's answer does not fit, so nothing was written"
+            )
+            return
+        answer.text = filled if rows.rows else f"No rows match: {last} is empty."
     if table.row_count > _TABLE_ROWS:
         answer.warnings.append(
             f"The table holds only the first {_TABLE_ROWS:,} rows of {last}. --out DIR gets them all."
         )
-    built = ", ".join(f"{name} ({counted(one.row_count, 'row')})" for name, one in outputs.items())
-    answer.text = f"Built {built}." + f" The table is {last}." * (len(outputs) > 1)
     answer.answered, answer.table = True, ResultTable(columns=rows.columns, rows=rows.rows)
-    return answer
 
 
 def _record(answer: Answer, outcomes: Sequence[Outcome], on_failure: str) -> bool:
@@ -103,18 +112,3 @@ def _progress(step: Step, builder: Builder, outcome: Outcome) -> str:
     facts = [counted(builder.tables[step.name].row_count, "row")]
     facts += [f"{rejected:,} rejected"] if (rejected := builder.rejected(step)) else []
     return f"{step.name}: {', '.join(facts + ['unchanged'] * outcome.was_kept)}"
-
-
-@contextmanager
-def _workspace(recipe: Path) -> Iterator[Path]:
-    """One for each recipe, and one run in it at a time."""
-    parent = cache_folder() / "pipelines"
-    folder = parent / hashlib.sha256(bytes(recipe.resolve())).hexdigest()[:32]
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with filelock.FileLock(folder / "lock"):
-        (folder / "used").touch()
-        for other in parent.iterdir():
-            with suppress(OSError):
-                if time.time() - (other / "used").stat().st_mtime > _IDLE_SECONDS:
-                    shutil.rmtree(other)
-        yield folder

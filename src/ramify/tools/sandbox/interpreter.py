@@ -14,12 +14,13 @@ import sys
 import sysconfig
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ramify.errors import UsageError
 from ramify.kernel.errors import Rejected
 from ramify.tools.sandbox import snapshots
+from ramify.tools.sandbox.fonts import copy_font_list
 
 ALLOW_UNCONFINED = "RAMIFY_ALLOW_UNCONFINED"
 
@@ -34,13 +35,14 @@ class Limits:
     seconds: float
     memory_mb: int
     output: int
+    file_mb: int = field(default=1024, repr=False)
 
 
 class Interpreter:
     """Breaking a limit raises `Rejected`, and then it must be closed."""
 
-    def __init__(self, limits: Limits) -> None:
-        self._limits = limits
+    def __init__(self, limits: Limits, *, keeps_state: bool = True) -> None:
+        self._limits, self._keeps_state = limits, keeps_state
         self._marker = secrets.token_hex(16).encode()
         self._scratch = Path(tempfile.mkdtemp(prefix="ramify-sandbox-")).resolve()
         self._process: asyncio.subprocess.Process | None = None
@@ -58,6 +60,8 @@ class Interpreter:
         (own := self._scratch / ".home").mkdir()
         threads = str(min(os.cpu_count() or 1, 4))
         environment = {"HOME": str(own), "TMPDIR": str(own), "MPLBACKEND": "agg", "OMP_NUM_THREADS": threads}
+        environment["MPLCONFIGDIR"] = str(own)
+        copy_font_list(own)
         self._process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-I", "-B", "-u", "-X", "utf8", "-c", _START, str(Path(__file__).parents[3])),
             stdin=subprocess.PIPE,
@@ -74,6 +78,8 @@ class Interpreter:
             "read": [*libraries, *_python_folders(), *map(str, read)],
             "write": [str(self._scratch), *map(str, write)],
             "memory": self._limits.memory_mb << 20,
+            "largest_file": self._limits.file_mb << 20,
+            "keeps_state": self._keeps_state,
             "restore": state is not None,
             "unconfined_will_do": allowed,
         }
@@ -84,9 +90,9 @@ class Interpreter:
                 f"To let that code do all that you can, pass --allow-unconfined or set {ALLOW_UNCONFINED}=1."
             )
 
-    async def run(self, code: str) -> tuple[bool, str]:
+    async def run(self, code: str, seconds: float | None = None) -> tuple[bool, str]:
         """Whether the cell ran to its end, and what it printed."""
-        status, output = await self._exchange(code, self._limits.seconds)
+        status, output = await self._exchange(code, seconds or self._limits.seconds)
         return status == "done", output
 
     def state(self) -> bytes:

@@ -13,7 +13,6 @@ from typing import Any
 
 from ramify.tools.sandbox import snapshots
 
-_LARGEST_FILE = 1 << 30
 _MOST_OPEN_FILES = 256
 
 
@@ -40,7 +39,7 @@ def main() -> None:
         print(notice, end="")
         notice = ""
         succeeded = _run_cell(json.loads(line), vars(module))
-        if lost := set(snapshots.save(vars(module), scratch)) - left_out:
+        if setup["keeps_state"] and (lost := set(snapshots.save(vars(module), scratch)) - left_out):
             print(
                 f"[Too large or too live to be kept if the interpreter restarts: {', '.join(sorted(lost))}]"
             )
@@ -51,7 +50,7 @@ def main() -> None:
 def _confine(setup: dict[str, Any]) -> None:
     limits = {
         resource.RLIMIT_CORE: 0,
-        resource.RLIMIT_FSIZE: _LARGEST_FILE,
+        resource.RLIMIT_FSIZE: setup["largest_file"],
         resource.RLIMIT_NOFILE: _MOST_OPEN_FILES,
     }
     if sys.platform == "linux":  # libraries reserve more than they use, so the parent watches what is used

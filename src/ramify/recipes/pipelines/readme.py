@@ -1,0 +1,87 @@
+"""A pipeline's README: what it does and what it holds its tables to, in words."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ramify.recipes.pipelines.completing import tables_read
+from ramify.recipes.pipelines.pipeline import Contract, Pipeline, Step
+
+_ROWS = {
+    "same": "as many rows as",
+    "at most": "at most as many rows as",
+    "at least": "at least as many rows as",
+}
+_LISTED = 12
+
+
+def readme(pipeline: Pipeline) -> str:
+    sections = [
+        ["# Pipeline", *([prose(pipeline.goal)] if pipeline.goal.strip() else [])],
+        _rerunning(pipeline),
+        ["## Assumptions", _bullets(map(prose, pipeline.assumptions))] if pipeline.assumptions else [],
+        ["## Sources", "A run stops before it builds anything if these no longer hold."],
+        *([f"### {_code(name)}", _bullets(_contract(source))] for name, source in pipeline.sources.items()),
+        ["## Steps"],
+        *map(_step, pipeline.steps),
+    ]
+    return "\n\n".join(block for section in sections for block in section if block) + "\n"
+
+
+def prose(text: str) -> str:
+    """On one line, and with nothing that Markdown would take for a link, a tag or a heading."""
+    return re.sub(r"[\\`*\[\]<]|(?<!\w)_|^[#>+-]|^~(?=~~)", r"\\\g<0>", " ".join(text.split()))
+
+
+def _rerunning(pipeline: Pipeline) -> list[str]:
+    own = f"ramify rerun . {'' if pipeline.inputs else 'FILES '}--out DIR"
+    others = ["ramify rerun . NEW_FILES --out DIR"] if pipeline.inputs else []
+    commands = "\n".join(f"$ {one}" for one in (own, *others, "ramify recipe export . --to dbt"))
+    inputs = f" Given no files, it reads {_names(pipeline.inputs)}." if pipeline.inputs else ""
+    return ["## To run it", f"In this folder:\n\n```console\n{commands}\n```", f"It needs no model.{inputs}"]
+
+
+def _step(step: Step) -> list[str]:
+    file = f"steps/{step.name}.{'py' if step.python else 'sql'}"
+    read = tables_read(step)
+    facts = [f"[{file}]({file})" + (f" reads {_names(read)}." if read else "")]
+    if step.partition_by is not None:
+        facts += [f"Runs on parts of a large {_code(read[0])}."] if read else []
+    facts += _contract(step)
+    if step.rows_of and step.rows in _ROWS:
+        counted = ", the rejected ones included" * bool(step.reject)
+        facts.append(f"Has {_ROWS[step.rows]} {_code(step.rows_of)}{counted}.")
+    facts += [f"{_code(column)} sums to the same as {_code(total)}." for column, total in step.totals.items()]
+    facts += [
+        f"Where {_code(test)}, a row goes to {_code(f'{step.name}_rejected')}: {prose(reason)}"
+        for reason, test in step.reject.items()
+    ]
+    return [f"### {_code(step.name)}{' (output)' * step.output}", prose(step.about), _bullets(facts)]
+
+
+def _contract(contract: Contract) -> Iterator[str]:
+    if contract.columns:
+        yield f"Columns: {', '.join(f'{_code(name)} ({kind})' for name, kind in contract.columns.items())}."
+    if contract.key:
+        yield f"One row for each {_names(contract.key)}."
+    if contract.not_null:
+        yield f"Never empty: {_names(contract.not_null)}."
+    for name, values in contract.allowed.items():
+        more = f" and {len(values) - _LISTED} more" if len(values) > _LISTED else ""
+        yield f"{_code(name)} is one of {_names(map(str, values[:_LISTED]))}{more}."
+    yield from (f"{_code(name)} is from {low} to {high}." for name, (low, high) in contract.ranges.items())
+    yield from (f"{_code(name)} matches {_code(pattern)}." for name, pattern in contract.patterns.items())
+    yield from (f"Each {_code(name)} is in {_code(other)}." for name, other in contract.references.items())
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def _names(names: Iterable[str]) -> str:
+    return ", ".join(map(_code, names))
+
+
+def _code(text: str) -> str:
+    text = " ".join(text.split())
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {text} {fence}" if "`" in text or not text else f"`{text}`"

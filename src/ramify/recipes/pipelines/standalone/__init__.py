@@ -1,0 +1,1 @@
+"""What runs a Python step. The sandbox and exported projects use it, so it imports nothing of Ramify's."""
