@@ -116,3 +116,77 @@ def test_a_last_row_called_average_is_set_aside_only_if_it_is_the_mean(read):
     assert (scores.rows, scores.warnings) == ([["Ann", 7], ["Bob", 8], ["Cy", 10]], "")
     ratings = read("rating,votes\nGood,50\nPoor,30\nAverage,71\n", "ratings.csv")
     assert ratings.rows == [["Good", 50], ["Poor", 30], ["Average", 71]]
+
+
+@pytest.mark.parametrize(
+    ("text", "figures"),
+    [
+        (
+            f"{HEADER}{BODY}\nNumber of shops,12,\nShops that replied,9,75% of all\n\nSource: a survey\n",
+            [["Number of shops", 12, None], ["Shops that replied", 9, "75% of all"]],
+        ),
+        (
+            f"Number of shops,12\nTotal takings,$2M\nMedian sale,$7\n\n{HEADER}{BODY}",
+            [["Number of shops", 12], ["Total takings", 2_000_000], ["Median sale", 7]],
+        ),
+    ],
+    ids=["below", "above"],
+)
+def test_named_figures_beside_a_table_are_a_table_of_their_own(tmp_path, read_all, text, figures):
+    (tmp_path / "sales.csv").write_text(text)
+    seen = read_all(tmp_path)
+    assert {name: each.rows for name, each in seen.items()} == {"sales": ROWS, "sales_summary": figures}
+    assert not any(each.warnings for each in seen.values()) and "is in $" not in seen["sales_summary"].notes
+
+
+def test_figures_that_fit_the_columns_are_told_by_their_units(tmp_path, read_all):
+    (tmp_path / "a.csv").write_text("kind,n\nx,1\ny,2\n\nNumber of losses,3\nMedian loss,$7\n")
+    assert read_all(tmp_path)["a"].rows == [["x", 1], ["y", 2]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "measure,n\nNumber of shops,1\nMedian age,2\n\nNumber of staff,3\nMean age,4\n",
+        "name,a,b\nAnn,1,2\nBo,3,4\n\nCy,5,\nDi,6,\n",
+        "name,score\nAnn,\nBo,3\nCy,\nDi,4\n",
+    ],
+)
+def test_rows_that_only_resemble_figures_or_headings_are_data(read, text):
+    assert len(read(text).rows) == 4
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "North,\ntea,1\njam,2\n,\nSouth,\nrye,4\n",
+        "North:,\ntea,1\njam,2\nSubtotal,3\nSouth:,\nrye,4\nSubtotal,4\nTotal,7\n",
+        "North,\n  tea,1\n  jam,2\nSouth,\n  rye,4\n",
+    ],
+)
+def test_headings_among_the_rows_become_a_column(read, body):
+    seen = read("item,n\n" + body)
+    assert (seen.names, seen.warnings) == (["item", "n", "section"], "")
+    assert seen.rows == [["tea", 1, "North"], ["jam", 2, "North"], ["rye", 4, "South"]]
+
+
+def test_a_heading_in_the_corner_of_a_header_is_no_name(tmp_path, read_all):
+    rows = "2023,a,1\n2024,b,2\n"
+    (tmp_path / "t.csv").write_text(f"North\nyear,shop,n\n{rows}\nSouth,shop,n\n{rows}")
+    south = read_all(tmp_path)["t_south"]
+    assert (south.names, south.table.title) == (
+        ["year", "shop", "n"],
+        "South",
+    ) and "heading" in south.warnings
+
+
+def test_a_sentence_between_tables_is_a_note_on_the_first(tmp_path, read_all):
+    note = "Only half of the shops gave their region."
+    (tmp_path / "t.csv").write_text(f"Sales\n\n{HEADER}{BODY}\n{note}\n\nsize,units,value\n{BODY}")
+    first, second = read_all(tmp_path).values()
+    assert note in first.notes and second.table.title == "Sales" and not first.warnings
+
+
+def test_names_that_seem_swapped_are_kept_with_a_warning(read):
+    seen = read("Kind,Year,n\n2020,tea,1\n2021,jam,2\n")
+    assert seen.names == ["Kind", "Year", "n"] and "swapped" in seen.warnings

@@ -66,3 +66,48 @@ def test_like_sheets_are_combined(tmp_path, read_all):
             sheet.write_row(1, 0, ["a", n])
     rows = read_all(tmp_path / "costs.xlsx")["costs"].rows
     assert rows == [["a", 0, "costs.xlsx (sheet Jan)"], ["a", 1, "costs.xlsx (sheet Feb)"]]
+
+
+def states(folder, names=("Iowa", "Ohio", "Utah"), above="", header="town,n"):
+    return {f"{folder}/{name}.csv": f"{above}{header}\n{name} City,{len(folder)}\n" for name in names}
+
+
+def combined(seen):
+    return {name: len(each.table.parts) for name, each in seen.items() if each.table.parts}
+
+
+def test_folders_with_a_file_for_each_state_are_a_table_each(read_folder):
+    seen = read_folder(states("Car thefts") | states("Fires"))
+    assert combined(seen) == {"car_thefts": 3, "fires": 3}
+    assert seen["fires"].rows == [[f"{name} City", 5, f"{name}.csv"] for name in ("Iowa", "Ohio", "Utah")]
+    assert seen["ohio_car_thefts"].rows == [["Ohio City", 10]]
+
+
+@pytest.mark.parametrize(
+    ("files", "tables"),
+    [
+        (states("fires/east") | states("fires/west", ["Idaho", "Nevada", "Oregon"]), {"fires": 6}),
+        (
+            states("a", ["Iowa", "Ohio"], "Fires\n\n") | states("b", ["Utah", "Maine"], "Floods\n\n"),
+            {"a": 2, "b": 2},
+        ),
+        (states("fires/raw") | states("floods/raw"), {"fires_raw": 3, "floods_raw": 3}),
+        (states("2024") | states("2025"), {"iowa": 2, "ohio": 2, "utah": 2}),
+        (states("fires/2024", "abcdefgh") | states("fires/2025", "abcdefgh"), {"fires": 16}),
+        (states("lists", ["brands", "cities", "colours"], header="name,id"), {}),
+        ({f"s_{n}.csv": f"item,n,m\na,{n},1\nb,1,1\n\nNumber of shops,3,\n" for n in (1, 2)}, {"s": 2}),
+    ],
+    ids=range(7),
+)
+def test_which_like_files_are_one_table(read_folder, files, tables):
+    assert combined(read_folder(files)) == tables
+
+
+def test_a_file_that_a_collection_lacks_is_a_warning(read_folder):
+    seen = read_folder(states("fires", above="Fires\n\n") | states("fires", ["Maine"], "Fires\n\n", "twon,n"))
+    assert "lacks the rows of 'maine'" in seen["fires"].warnings
+
+
+def test_two_reports_with_one_layout_stay_apart_among_other_tables(read_folder):
+    files = {f"{name}.csv": f"Losses of {name}\n\na,b,c,d\nx,1,2,3\n" for name in ("everyone", "soldiers")}
+    assert not combined(read_folder(files | {f"{name}.csv": f"{name},n\nx,1\n" for name in "pqr"}))

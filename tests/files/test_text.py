@@ -118,3 +118,11 @@ def test_mending_is_reported_and_cells_beyond_the_header_are_kept(read):
     assert "row 4" in read("item,price\na,1.50\nb,2.50\nc,,3.50\n").warnings
     seen = read("a,b\nx,y\nx,y\nx,y,z\n")
     assert seen.rows[-1] == ["x", "y", "z"] and "more cells than the header" in seen.warnings
+
+
+def test_a_dagger_is_told_from_a_letter_by_its_footnote(read):
+    assert read("kind,n\nLoans‡,1\nCards,2\n\n‡ Renamed this year.,\n".encode("cp1252")).rows[0] == [
+        "Loans‡",
+        1,
+    ]
+    assert read("city,n\nBogotá,1\nLima,2\n".encode("mac_roman")).rows[0] == ["Bogotá", 1]

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Literal
 
 from ramify.errors import UsageError
+from ramify.files.markup.recognising import holds_table, may_hold_table, starts_as_page
 from ramify.files.own_results import own_results
 
-Format = Literal["delimited", "excel", "json", "parquet", "sqlite", "duckdb"]
+Format = Literal["delimited", "excel", "html", "json", "parquet", "sqlite", "duckdb"]
 
 _COMPRESSED_SUFFIXES = {".gz", ".gzip", ".bz2", ".xz", ".zst", ".zip"}
 _SUFFIXES: dict[Format, set[str]] = {
     "delimited": {".csv", ".tsv", ".tab", ".psv", ".txt", ".dat"},
     "excel": {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"},
+    "html": {".html", ".htm", ".xhtml"},
     "json": {".json", ".jsonl", ".ndjson"},
     "parquet": {".parquet", ".pq"},
     "sqlite": {".sqlite", ".sqlite3", ".db", ".db3"},
@@ -74,28 +76,35 @@ def find_files(paths: Sequence[Path]) -> Found:
 
 
 def holds_only_documents(paths: Sequence[Path]) -> bool:
-    """Whether, by their names, there is prose or code among the files, and no table."""
+    """Whether there is prose or code among the files, and no table. Only web pages are looked into."""
     files = [file for path in paths for file in (_walk(path, []) if path.is_dir() else [path])]
-    documents = [
-        file for file in files if file.suffix.lower() in _DOCUMENTS and file.name.lower() not in _DEFINITIONS
-    ]
-    named_others = any(path.is_file() and path.suffix.lower() not in _DOCUMENTS for path in paths)
-    return bool(documents) and not named_others and not any(map(_holds_tables, files))
+    pages = [file for file in files if _is_page(file)]
+    has_documents = bool(pages) or any(
+        file.suffix.lower() in _DOCUMENTS and file.name.lower() not in _DEFINITIONS for file in files
+    )
+    named_others = any(
+        path.is_file() and path.suffix.lower() not in _DOCUMENTS and not _is_page(path) for path in paths
+    )
+    if not has_documents or named_others or any(_holds_tables(file) for file in files if not _is_page(file)):
+        return False
+    return not any(map(holds_table, pages))
 
 
 def format_of(path: Path, name: str) -> Format:
     """A file's first bytes count for more than its name: many an `.xls` is really text."""
     with path.open("rb") as file:
-        start = file.read(16)
+        start = file.read(4096)
     named = format_by_name(name)
-    if start == b"SQLite format 3\0":
+    if start.startswith(b"SQLite format 3\0"):
         return "sqlite"
-    if start[8:12] == b"DUCK" and b"\0" in start:
+    if start[8:12] == b"DUCK" and b"\0" in start[:16]:
         return "duckdb"
     if start.startswith(b"PAR1") and named != "delimited":
         return "parquet"
     if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")) and not name.lower().endswith(".zip"):
         return "excel"
+    if starts_as_page(start, is_workbook=named == "excel"):
+        return "html"
     if name.lower().endswith(".xls"):
         return "delimited"
     return named or ("json" if start.lstrip().startswith((b"{", b"[")) else "delimited")
@@ -110,7 +119,13 @@ def without_compression(name: str) -> str:
     return Path(name).stem if Path(name).suffix.lower() in _COMPRESSED_SUFFIXES else name
 
 
+def _is_page(file: Path) -> bool:
+    return file.suffix.lower() in _SUFFIXES["html"]
+
+
 def _holds_tables(file: Path) -> bool:
+    if _is_page(file):
+        return may_hold_table(file)
     return format_by_name(file.name) is not None or file.suffix.lower() == ".zip"
 
 

@@ -38,14 +38,18 @@ class TableNamer:
     """Keeps names apart: `2024/sales.csv` and `2025/sales.csv` give `sales_2024` and `sales_2025`."""
 
     def __init__(self, files: Iterable[Path], reserved_words: set[str]) -> None:
-        self._file_names = Counter(file.name.lower() for file in files)
+        self._endings = Counter(
+            _ending(file, depth) for file in set(files) for depth in range(len(file.parts))
+        )
         self._reserved_words = reserved_words
         self._taken: set[str] = set()
 
     def claim(self, name: str, file: Path, *, is_declared: bool) -> str:
         """A name that a database declares is changed only if it is taken."""
-        if not is_declared and self._file_names[file.name.lower()] > 1:
-            name = plain_identifier(f"{name} {file.parent.name}")
+        if not is_declared and self._endings[_ending(file, 0)] > 1:
+            depths = range(1, len(file.parts))
+            depth = next((n for n in depths if self._endings[_ending(file, n)] == 1), 1)
+            name = plain_identifier(" ".join([name, *file.parent.parts[-depth:]]))
         elif not is_declared and name in self._reserved_words:
             name += "_data"
         if name.lower() in self._taken:
@@ -54,6 +58,11 @@ class TableNamer:
             name = unused_name(plain_identifier(wish), self._taken)
         self._taken.add(name.lower())
         return name
+
+
+def _ending(file: Path, depth: int) -> tuple[str, ...]:
+    """A file's name, and that many of the folders above it."""
+    return *file.parts[-1 - depth : -1], file.name.lower()
 
 
 def column_names(header: list[str]) -> list[str]:

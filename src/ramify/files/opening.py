@@ -27,7 +27,7 @@ from ramify.files.readers.duckdb_file import attach_duckdb, attachment
 from ramify.files.readers.parquet import can_read_in_place, describe_parquet
 from ramify.files.reading import Reading, UnreadableFile
 from ramify.files.schema import Contents, Table
-from ramify.files.series import combine, find_series
+from ramify.files.series import combine, find_series, warn_of_strays
 
 _MEMORY_MB = 600
 _MEMORY_MB_PER_COLUMN = 1
@@ -68,7 +68,7 @@ def open_tables(
         definitions = _read_definitions(found)
         warnings = catalog.skipped + found.skipped
         if not catalog.tables:
-            cure = "Give CSV, Excel, Parquet, JSON, SQLite or DuckDB files, or a folder of them."
+            cure = "Give CSV, Excel, Parquet, JSON, HTML, SQLite or DuckDB files, or a folder of them."
             where = f" in {', '.join(map(str, paths))}" if paths else ""
             raise UsageError("\n".join([f"Found no table{where}. {cure}", *warnings]))
         if combine_parts:
@@ -144,6 +144,7 @@ class _Catalog:
                         f"It is one of {len(parts)} like tables that do not combine: {first_line(error)}"
                     )
             else:
+                warn_of_strays(table, parts, self._loose_tables)
                 self.tables.append(table)
 
     def lock(self, spill_folder: Path, workspace: Path | None) -> Blueprint:

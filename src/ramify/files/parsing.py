@@ -17,6 +17,7 @@ from ramify.files.readers.excel import stage_workbook
 from ramify.files.readers.json_records import stage_json
 from ramify.files.readers.parquet import stage_parquet
 from ramify.files.readers.sqlite import stage_sqlite
+from ramify.files.readers.web_page import stage_web_page
 from ramify.files.reading import Reading, UnreadableFile
 from ramify.files.schema import Contents
 from ramify.files.staging import Input, Stage, Staged
@@ -90,6 +91,8 @@ def _stage(file: Input, reading: Reading, stage: Stage, skipped: list[str]) -> l
             return stage_delimited(file, reading, stage)
         case "excel":
             return stage_workbook(file, reading, stage, skipped)
+        case "html":
+            return stage_web_page(file, reading, stage, skipped)
         case "json":
             return stage_json(file, reading, stage)
         case "sqlite":

@@ -9,28 +9,28 @@ from pathlib import Path
 from ramify.files.columns.dates import is_month
 from ramify.files.discovery import without_compression
 from ramify.files.engine import Connection, describe, identifier, literal
+from ramify.files.layout.summaries import is_summary
 from ramify.files.names import plain_identifier, unused_name
 from ramify.files.schema import Table
 
 _TELLING_WIDTH = 4
 """Tables this wide do not have the same columns by chance."""
+_COLUMNS_OF_ANY_LIST = {"id", "key", "code", "name", "label", "title", "description"}
+_MOST = 0.75
+_MANY_SUBJECTS = 8
 _ROWS_COMPARED = 100_000
 _LISTED = 3
 
 
 def find_series(tables: list[Table]) -> list[list[Table]]:
     """Tables belong together if they have the same columns, or numbered names and mostly the same."""
-    tables_from = Counter(str(table.source) for table in tables)
-    first_formats: dict[object, str] = {}
+    candidates = _sole_tables(tables)
+    in_collections = _in_collections(candidates)
     by_shape: dict[tuple[frozenset[str], str], list[Table]] = defaultdict(list)
-    for table in tables:
+    for table in candidates:
         columns = _columns(table)
-        path = Path(without_compression(table.source.path))
-        # `sales.csv` and `sales.xlsx` are one table saved twice.
-        first_format = first_formats.setdefault((path.parent, path.stem, columns), table.source.path)
-        if first_format != table.source.path or tables_from[str(table.source)] > 1:
-            continue
-        is_telling = len(columns) >= _TELLING_WIDTH and "column_1" not in columns
+        is_wide = len(columns) >= _TELLING_WIDTH and "column_1" not in columns
+        is_telling = is_wide or table.name in in_collections
         by_shape[columns, "" if is_telling else "".join(undated_words(table.name)[:1])].append(table)
     groups: list[list[Table]] = []
     for alike in by_shape.values():
@@ -39,7 +39,95 @@ def find_series(tables: list[Table]) -> list[list[Table]]:
             groups.append(alike)
         else:
             kin += alike
-    return [group for group in groups if len(group) > 1]
+    return [
+        parts
+        for group in groups
+        for parts in _by_subject(group)
+        if len(parts) > 1 and not _are_two_reports(parts, len(candidates))
+    ]
+
+
+def warn_of_strays(table: Table, parts: list[Table], others: list[Table]) -> None:
+    """A file of a collection whose header was typed otherwise must not be missed in silence."""
+    folders, titles = {_file(part).parent for part in parts}, {part.title for part in parts}
+    columns = _columns(parts[0])
+    neighbours = _sole_tables([each for each in others if _file(each).parent in folders])
+    strays = [
+        each.name
+        for each in neighbours
+        if each.name not in table.parts
+        and _columns(each) != columns
+        and ((each.title and each.title in titles) or _mostly_same(columns, _columns(each)))
+    ]
+    if strays and len(parts) >= _MOST * len(neighbours):
+        table.warn(f"It lacks the rows of {_listed(strays)}, in the same folder but with other columns.")
+
+
+def _sole_tables(tables: list[Table]) -> list[Table]:
+    """The tables that have a file or a sheet to themselves, but for a summary."""
+    tables = [table for table in tables if not is_summary(table)]
+    tables_from = Counter(str(table.source) for table in tables)
+    first_formats: dict[object, str] = {}
+    sole = []
+    for table in tables:
+        path = Path(without_compression(table.source.path))
+        # `sales.csv` and `sales.xlsx` are one table saved twice.
+        first_format = first_formats.setdefault((path.parent, path.stem, _columns(table)), table.source.path)
+        if first_format == table.source.path and tables_from[str(table.source)] == 1:
+            sole.append(table)
+    return sole
+
+
+def _in_collections(tables: list[Table]) -> set[str]:
+    """The names of like files, such as one for each state, that share a title or fill their folder."""
+    in_folder = Counter(map(_undated_folder, tables))
+    alike: dict[tuple[str, frozenset[str]], list[Table]] = defaultdict(list)
+    for table in tables:
+        alike[_undated_folder(table), _columns(table)].append(table)
+    names: set[str] = set()
+    for (folder, columns), group in alike.items():
+        # A few subjects, each with a file for every month, are a few series.
+        if "column_1" in columns or len(set(map(_subject, group))) < min(len(group), _MANY_SUBJECTS):
+            continue
+        titles = Counter(table.title for table in group if table.title)
+        fills_folder = len(group) >= max(3, _MOST * in_folder[folder]) and not columns <= _COLUMNS_OF_ANY_LIST
+        names.update(table.name for table in group if fills_folder or titles[table.title] > 1)
+    return names
+
+
+def _by_subject(group: list[Table]) -> list[list[Table]]:
+    """`fraud/ohio.csv` and `theft/ohio.csv` count different things, if each folder has other states too."""
+    by_folder: dict[str, list[Table]] = defaultdict(list)
+    for table in group:
+        by_folder[_undated_folder(table)].append(table)
+    subjects = [{_subject(table) for table in tables} for tables in by_folder.values()]
+    collections = [each for each in subjects if len(each) > 1]
+    share_names = sum(map(len, collections)) > len(set().union(*collections))
+    titles = [{_words(table.title) for table in tables} for tables in by_folder.values() if len(tables) > 1]
+    own_titles = {title for each in titles if len(each) == 1 for title in each if title}
+    return list(by_folder.values()) if share_names or len(own_titles) > 1 else [group]
+
+
+def _are_two_reports(parts: list[Table], among: int) -> bool:
+    """Among many other tables, two with names and titles of their own only have the same layout."""
+    titles, subjects = {_words(part.title) for part in parts}, {_subject(part) for part in parts}
+    return len(parts) == len(subjects) == len(titles) == 2 and all(titles) and among > 2 * len(parts)
+
+
+def _file(table: Table) -> Path:
+    return Path(table.source.path, table.source.member or "")
+
+
+def _undated_folder(table: Table) -> str:
+    return _words(str(_file(table).parent))
+
+
+def _subject(table: Table) -> str:
+    return _words(f"{Path(without_compression(_file(table).name)).stem} {table.source.sheet or ''}")
+
+
+def _words(text: str) -> str:
+    return " ".join(undated_words(text.lower()))
 
 
 def combine(connection: Connection, parts: list[Table], taken: Iterable[str]) -> tuple[Table, str]:
@@ -90,10 +178,12 @@ def undated_words(name: str) -> list[str]:
 
 
 def _continues(earlier: Table, later: Table) -> bool:
-    one, other = _columns(earlier), _columns(later)
-    return undated_words(earlier.name) == undated_words(later.name) and 3 * len(one & other) >= 2 * len(
-        one | other
-    )
+    are_named_alike = undated_words(earlier.name) == undated_words(later.name)
+    return are_named_alike and _mostly_same(_columns(earlier), _columns(later))
+
+
+def _mostly_same(one: frozenset[str], other: frozenset[str]) -> bool:
+    return 3 * len(one & other) >= 2 * len(one | other)
 
 
 def _name_for(parts: list[Table], taken: set[str]) -> str:
@@ -104,7 +194,9 @@ def _name_for(parts: list[Table], taken: set[str]) -> str:
     ]
     paths = {Path(part.source.path) for part in parts}
     first = Path(parts[0].source.path)
-    name = plain_identifier("_".join(shared) or (first.stem if len(paths) == 1 else first.parent.name))
+    is_collection = len({_subject(part) for part in parts}) > 1
+    folder = Path(os.path.commonpath([path.parent for path in paths])) if is_collection else first.parent
+    name = plain_identifier("_".join(shared) or (first.stem if len(paths) == 1 else folder.name))
     return unused_name(f"{name}_all", taken) if name in taken else name
 
 

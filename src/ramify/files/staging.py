@@ -54,6 +54,8 @@ class Staged:
     decimal_hint: str | None = None
     """The decimal mark that the file's other habits suggest."""
     may_have_totals: bool = False
+    added_columns: int = 0
+    """How many of the last columns are not the file's own."""
 
 
 class Stage:

@@ -253,5 +253,7 @@ def _remark_on_units(choice: Choice, units: tuple[str, ...], values: list[str]) 
         choice.notes.append("is in percent: 12% was read as 12.")
     elif units == ("%",):
         choice.warnings.append("has a percent sign on only some values. 12% was read as 12.")
+    elif units and not all(units[0] in text or not re.search("[1-9]", text) for text in values):
+        choice.notes.append(f"has {units[0]} on only some values.")
     elif units:
         choice.notes.append(f"is in {units[0]}.")

@@ -171,4 +171,11 @@ def _start_of_title(rows: list[Row], first: int, index: int, blank: set[int]) ->
     titles = [
         n for n in range(start, index) if rows[n].number - 1 in blank and not is_plainly_a_remark(rows[n])
     ]
-    return titles[-1] if titles else index
+    if not titles or (rows[index].number - 1 in blank and _is_sentence(rows[titles[-1]])):
+        return index
+    return titles[-1]
+
+
+def _is_sentence(row: Row) -> bool:
+    text = row.cell(row.filled[0])
+    return text.endswith(".") and text.count(" ") > 5

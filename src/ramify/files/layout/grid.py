@@ -24,6 +24,8 @@ class Row:
     text: str = ""
     has_stray_quote: bool = False
     is_mended: bool = False
+    is_heading: bool = False
+    """The file itself says so: it is one cell across the whole table."""
 
     @property
     def filled(self) -> list[int]:
@@ -50,6 +52,9 @@ class Block:
     blank_rows: int = 0
     stragglers: list[Row] = field(default_factory=list)
     """The last of `rows`, where they stand apart and look unlike the others."""
+    is_header_marked: bool = False
+    """The file itself says which rows are the header."""
+    is_summary: bool = False
 
 
 @lru_cache(maxsize=4096)
@@ -69,6 +74,15 @@ def is_value(cell: str) -> bool:
 
 def is_year(cell: str) -> bool:
     return re.fullmatch("(19|20)[0-9]{2}", cell) is not None
+
+
+def is_label(text: str, position: int) -> bool:
+    """Whether a cell says what its row is about, and is no amount."""
+    return bool(text) and (position == 0 or is_year(text) or not numbers.is_number(text))
+
+
+def is_right_below(row: Row, upper: Row) -> bool:
+    return row.number <= upper.number + 1 + sum(cell.count("\n") for cell in upper.cells)
 
 
 def value_columns(rows: Sequence[Row]) -> dict[int, Kind]:

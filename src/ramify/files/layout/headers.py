@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median_high
 
-from ramify.files.layout.grid import Row, is_value, is_year, kind_of, value_columns
+from ramify.files.layout.grid import Row, is_right_below, is_value, is_year, kind_of, value_columns
 
 _LOOK_AHEAD = 30
 _MAX_TITLE_ROWS = 200
@@ -71,18 +71,14 @@ def _names_some_columns(row: Row, first: Row, body: Sequence[Row]) -> bool:
     """Whether what passed for a title above rows of data is a header with most of its names missing."""
     if len(row.filled) > 1:
         return not is_data(row, body)
-    return len(row.cells) > 1 and _is_right_below(first, row) and " " not in row.cell(row.filled[0])
+    return len(row.cells) > 1 and is_right_below(first, row) and " " not in row.cell(row.filled[0])
 
 
 def _run_below(rows: Sequence[Row], index: int) -> Sequence[Row]:
     """The rows below one, as far as a gap, beyond which another table may start."""
     below = rows[index + 1 : index + 1 + _LOOK_AHEAD]
-    gap = next((n for n in range(2, len(below)) if not _is_right_below(below[n], below[n - 1])), len(below))
+    gap = next((n for n in range(2, len(below)) if not is_right_below(below[n], below[n - 1])), len(below))
     return below[:gap]
-
-
-def _is_right_below(row: Row, upper: Row) -> bool:
-    return row.number <= upper.number + 1 + sum(cell.count("\n") for cell in upper.cells)
 
 
 def _is_title(rows: Sequence[Row], index: int) -> bool:
@@ -133,7 +129,7 @@ def _continues_header(rows: Sequence[Row], start: int, index: int) -> bool:
     if {row.cell(n) for n in row.filled} == {"-"} and not row.cell(0):
         return True  # A row of units, none of which applies.
     fills_gaps = any(not any(above.cell(n) for above in rows[start:index]) for n in row.filled if n > 0)
-    if not (fills_gaps or _is_right_below(row, upper)):
+    if not (fills_gaps or is_right_below(row, upper)):
         return False
     columns = value_columns(body)
     labels = [n for n in row.filled if n in columns and kind_of(row.cell(n)) != "empty"]

@@ -3,18 +3,21 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ramify.files.layout.blocks import is_plainly_a_remark
-from ramify.files.layout.grid import Block, Row, quote_row, value_columns
+from ramify.files.layout.grid import Block, Row, is_year, kind_of, quote_row, value_columns
+from ramify.files.layout.sections import split_sections, with_heading_out_of_header
+from ramify.files.layout.summaries import split_summaries
 from ramify.files.layout.titles import titles_of
-from ramify.files.names import column_names, plain_identifier
+from ramify.files.names import column_names, plain_identifier, unused_name
 from ramify.files.schema import Column, Source, Table
 from ramify.files.staging import Origin, Stage, Staged
 
 _FULL_WIDTH_NUMBER = re.compile("[-0-9.,０-９．，－％／]+")
 _ROWS_QUOTED = 3
-_MAX_TITLE_CHARACTERS = 40
+MAX_NAME_CHARACTERS = 40
+"""Of the part of a table's name that comes from its title."""
 
 
 @dataclass(frozen=True)
@@ -28,30 +31,74 @@ class Page:
 
 
 def stage_blocks(blocks: list[Block], page: Page, stage: Stage) -> list[Staged]:
-    staged: list[Staged] = []
-    previous = Block(None, [])
-    joined = list(_join_continuations(blocks))
-    titles = titles_of([block for block, _ in joined])
-    for number, (block, repeats) in enumerate(joined, 1):
-        width = max(len(block.header or ()), max((len(row.cells) for row in block.rows), default=0))
-        relation = stage.load((padded(row.cells, width) for row in block.rows), width)
-        each = describe_block(block, width, relation, page)
-        each.table.title = titles[number - 1]
+    joined = list(_join_continuations(blocks if page.is_header_chosen else split_summaries(blocks)))
+    tables = [block for block, _ in joined]
+    for n in range(1, len(tables)):
+        tables[n] = with_heading_out_of_header(tables[n], tables[n - 1])
+    staged = [_stage_block(block, page, stage) for block in tables]
+    number = 0
+    for n, (block, title) in enumerate(zip(tables, titles_of(tables), strict=True)):
+        table, (as_written, repeats) = staged[n].table, joined[n]
+        number += not block.is_summary
+        table.name, table.title = _name_of(block, page, number), title
         if repeats:
-            each.table.notes.append(f"Left out {counted(repeats, 'repeat')} of the header, among the rows.")
-        if number > 1:
-            title = block.above[0].cell(block.above[0].filled[0]) if block.above else ""
-            is_usable = 0 < len(title) <= _MAX_TITLE_CHARACTERS
-            each.table.name = plain_identifier(f"{page.name} {title if is_usable else number}")
+            table.notes.append(f"Left out {counted(repeats, 'repeat')} of the header, among the rows.")
+        if block.header and as_written.header and block is not as_written:
+            table.warn(
+                f"Took {as_written.header[0]!r} for a heading, and named its column {block.header[0]!r}."
+            )
+        if n > 0:
             start = (block.header_rows or block.rows)[0].number
-            each.table.notes.insert(0, f"This is table {number} of its file or sheet, from row {start}.")
-            if not block.above and _shape(block) == _shape(previous):
-                staged[-1].table.warn(f"Row {start} was taken for the header of another table, not for data.")
-        staged.append(each)
-        previous = block
+            table.notes.insert(0, f"This is table {n + 1} of its file or sheet, from row {start}.")
+            if _could_continue(tables[n - 1], block):
+                staged[n - 1].table.warn(
+                    f"Row {start} was taken for the header of another table, not for data."
+                )
     if len(staged) > 1:
         staged[0].table.notes.append(f"Below it: {counted(len(staged) - 1, 'more table')}, read separately.")
     return staged
+
+
+def _stage_block(block: Block, page: Page, stage: Stage) -> Staged:
+    rows, headings = split_sections(block)
+    width = max(len(block.header or ()), max((len(row.cells) for row in rows), default=0))
+    cells = (padded(row.cells, width) for row in rows)
+    if headings:
+        cells = ([*own, heading or None] for own, heading in zip(cells, headings, strict=True))
+    relation = stage.load(cells, width + bool(headings))
+    staged = describe_block(replace(block, rows=rows), width, relation, page)
+    table = staged.table
+    if headings:
+        name = unused_name("section", (column.name for column in table.columns))
+        table.columns.append(Column(name=name, type="VARCHAR"))
+        staged.header.append(name)
+        staged.origins.append(Origin.TYPED_BY_HAND)
+        staged.added_columns = 1
+        data = {row.number for row in rows}
+        moved = _listed([row for row in block.rows if row.number not in data])
+        table.notes.append(f"Took {moved} for headings. {name!r} says which each row is under.")
+    if block.is_summary:
+        staged.may_have_totals = False
+        table.notes.append("It lists figures that stand beside the file's tables. They do not add up.")
+    return staged
+
+
+def _name_of(block: Block, page: Page, number: int) -> str:
+    if block.is_summary:
+        return f"{page.name}_summary"
+    if number == 1:
+        return page.name
+    title = block.above[0].cell(block.above[0].filled[0]) if block.above else ""
+    named = plain_identifier(f"{page.name} {title}")
+    is_usable = 0 < len(named) - len(page.name) <= MAX_NAME_CHARACTERS + 1
+    return named if is_usable else f"{page.name}_{number}"
+
+
+def _could_continue(previous: Block, block: Block) -> bool:
+    """Whether a header may be a row of the table above. One that repeats most of its names is not."""
+    shared = set(_names(block)) & set(_names(previous))
+    is_named_alike = len(shared) > 1 and 2 * len(shared) > len(_names(block))
+    return not (block.above or block.is_summary or is_named_alike) and _shape(block) == _shape(previous)
 
 
 def describe_block(block: Block, width: int, relation: str, page: Page) -> Staged:
@@ -68,10 +115,11 @@ def describe_block(block: Block, width: int, relation: str, page: Page) -> Stage
         )
     if len(block.header_rows) > 1:
         text = f"Joined a header of {len(block.header_rows)} rows: {_listed(block.header_rows)}."
-        if block.header_rows[0].filled == block.header_rows[-1].filled:
+        if block.header_rows[0].filled == block.header_rows[-1].filled and not block.is_header_marked:
             table.warn(f"{text} If the last is data, pass --header-row {block.header_rows[-2].number}.")
         else:
             table.notes.append(text)
+    _report_swapped_names(table, block.rows)
     if block.blank_rows:
         table.notes.append(f"Left out {counted(block.blank_rows, 'empty row')}.")
     if block.stragglers:
@@ -83,6 +131,20 @@ def describe_block(block: Block, width: int, relation: str, page: Page) -> Stage
     return Staged(
         table, relation, [Origin.TYPED_BY_HAND] * width, header, page.decimal_hint, may_have_totals=True
     )
+
+
+def _report_swapped_names(table: Table, rows: list[Row]) -> None:
+    names, sample = [column.name for column in table.columns], rows[:200]
+    for own in (n for n, name in enumerate(names) if name.lower() == "year"):
+        if len(sample) > 1 and all(
+            re.fullmatch(r"\D+", row.cell(own)) and kind_of(row.cell(own)) == "text" for row in sample
+        ):
+            for other, name in enumerate(names):
+                if all(is_year(row.cell(other)) for row in sample):
+                    table.warn(
+                        f"Column {names[own]!r} holds no years, and {name!r} only years. "
+                        "Their names may be swapped in the file."
+                    )
 
 
 def report_footnotes(table: Table, footnotes: list[Row], last_row: int) -> None:
@@ -132,7 +194,12 @@ def _join_continuations(blocks: Iterable[Block]) -> Iterator[tuple[Block, int]]:
     """Exports that were glued together, or printed in pages, repeat their header. They are one table."""
     current, repeats = None, 0
     for block in blocks:
-        if current and _names(block) == _names(current) and _titles(block) <= _titles(current):
+        if (
+            current
+            and not block.is_summary
+            and _names(block) == _names(current)
+            and _titles(block) <= _titles(current)
+        ):
             current.rows += block.rows
             current.below += block.above + block.below
             current.blank_rows += block.blank_rows

@@ -30,6 +30,8 @@ def _line(row: Row) -> str:
 def _title_of_page(blocks: Sequence[Block]) -> list[Row]:
     """The lines nearest the first table are its own, unless they stand further off than the others' do."""
     first, *others = blocks
+    if all(block.is_summary for block in others):
+        return first.above
     if _stands_apart(first) and not any(map(_stands_apart, others)):
         return first.above
     above = first.above

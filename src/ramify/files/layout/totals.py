@@ -114,7 +114,7 @@ def _listed(rows: list[_Candidate]) -> str:
 
 def _find_candidates(connection: Connection, staged: Staged) -> list[_Candidate]:
     """The rows labelled as totals, and a last row of numbers that has no label."""
-    width = len(staged.origins)
+    width = len(staged.origins) - staged.added_columns
     last = connection.execute(
         f"SELECT rowid, * FROM {staged.relation} ORDER BY rowid DESC LIMIT 20"
     ).fetchall()
@@ -125,7 +125,7 @@ def _find_candidates(connection: Connection, staged: Staged) -> list[_Candidate]
         f"regexp_full_match(c{n}, {literal(f'(?i){_WORDS}')})" for n in range(1, min(width, _LABEL_COLUMNS))
     ]
     found = connection.execute(
-        f"""SELECT rowid, * FROM {staged.relation}
+        f"""SELECT rowid, {_own_columns(staged)} FROM {staged.relation}
         WHERE regexp_matches({label}, {literal(_LABEL)}) OR {" OR ".join(further)}
             OR (rowid = {last[0][0]} AND c0 IS NULL)
         ORDER BY rowid DESC LIMIT {_MAX_CANDIDATES}"""
@@ -138,8 +138,12 @@ def _find_candidates(connection: Connection, staged: Staged) -> list[_Candidate]
     return [row for row in reversed(candidates) if row.words == 0 or any(map(is_total_label, row.cells))]
 
 
+def _own_columns(staged: Staged) -> str:
+    return ", ".join(f"c{n}" for n in range(len(staged.origins) - staged.added_columns))
+
+
 def _usual_words(connection: Connection, staged: Staged) -> int:
-    rows = connection.execute(f"SELECT * FROM {staged.relation} LIMIT 21").fetchall()
+    rows = connection.execute(f"SELECT {_own_columns(staged)} FROM {staged.relation} LIMIT 21").fetchall()
     counts = sorted(sum(kind_of((cell or "").strip()) in ("text", "date") for cell in row) for row in rows)
     return counts[len(counts) // 2]
 

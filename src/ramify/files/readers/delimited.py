@@ -13,7 +13,7 @@ from ramify.files.text.encoding import as_utf8
 
 _LARGE_FILE_BYTES = 2**22
 _START_CHARACTERS = 2**18
-_MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table|meta|head)\b", re.IGNORECASE)
+_MARKUP = re.compile(r"\s*<(\?xml|!doctype)\b", re.IGNORECASE)
 _DELIMITER_NAMES = {";": "semicolons", "\t": "tabs", " ": "spaces"}
 
 
@@ -25,9 +25,7 @@ def stage_delimited(file: Input, reading: Reading, stage: Stage) -> list[Staged]
             opened.read(_START_CHARACTERS) + opened.readline(_LARGE_FILE_BYTES) if is_large else opened.read()
         )
     if _MARKUP.match(text):
-        raise UnreadableFile(
-            "it is a web page or XML. Open it in a spreadsheet, and save it as .xlsx or CSV."
-        )
+        raise UnreadableFile("it is XML. Open it in a spreadsheet, and save it as .xlsx or CSV.")
     blocks, dialect = read_blocks(text, reading)
     if not blocks:
         raise UnreadableFile("it is empty. Export it again.")

@@ -14,7 +14,7 @@ from python_calamine import (
 
 from ramify.files.columns import numbers
 from ramify.files.layout.blocks import find_blocks
-from ramify.files.layout.grid import Block, Row, is_year
+from ramify.files.layout.grid import Block, Row, is_label
 from ramify.files.layout.tidying import Page, counted, stage_blocks
 from ramify.files.names import plain_identifier
 from ramify.files.readers.excel_errors import count_lost_cells
@@ -127,13 +127,9 @@ def _fill_merged_cells(sheet: CalamineSheet, blocks: list[Block]) -> int:
     rows = {row.number - 1: row for block in blocks for row in block.rows}
     count = 0
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        if bottom > top and top in rows and _is_label(rows[top].cell(left), left):
+        if bottom > top and top in rows and is_label(rows[top].cell(left), left):
             count += 1
             for index in range(top + 1, bottom + 1):
                 if index in rows:
                     rows[index].cells[left] = rows[top].cells[left]
     return count
-
-
-def _is_label(text: str, position: int) -> bool:
-    return bool(text) and (position == 0 or is_year(text) or not numbers.is_number(text))

@@ -4,6 +4,7 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -25,6 +26,9 @@ _LATIN = ("cp1252", "cp1250", "mac_roman", "cp850")
 _OTHER_SCRIPTS = [
     "cp1251", "cp932", "gb18030", "cp949", "big5", "cp1253", "cp1255", "cp1256", "cp874", "euc_jp", "koi8_r",
 ]  # fmt: skip
+_AS_BROWSERS_READ = {
+    "iso8859-1": "cp1252", "shift_jis": "cp932", "gb2312": "gb18030", "gbk": "gb18030", "euc_kr": "cp949",
+}  # fmt: skip
 _AS_CP1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)}
 _HALF_WIDTH_KANA = re.compile("[\uff61-\uff9f]")
 _LETTER = r"[^\W\d_¹²³¼½¾]"
@@ -47,17 +51,38 @@ def as_utf8(path: Path, chosen: str | None, copy: Path) -> tuple[Path, str | Non
         file.seek(0)
         with copy.open("w", encoding="utf-8", errors="replace", newline="") as target:
             target.writelines(_decoded(file, encoding))
-    if encoding == "utf-8":
-        return copy, None
-    is_certain = chosen or encoding.startswith(("utf-16", "utf-32"))
-    return copy, f"Read as {encoding} text." + (
-        "" if is_certain else " Pass --encoding if letters look wrong."
-    )
+    return copy, _note_on(encoding, is_certain=bool(chosen))
 
 
 def decode(data: bytes) -> str:
     encoding = _detect(io.BytesIO(data))
     return "".join(_decoded(io.BytesIO(data), encoding))
+
+
+def decode_declared(data: bytes, chosen: str | None, declared: str | None) -> tuple[str, str | None]:
+    """The text, and a note. A declaration only replaces a guess, as editors re-encode and leave it in."""
+    encoding = chosen or _detect(io.BytesIO(data))
+    is_guess = not chosen and encoding in (_MIXED, *_LATIN, *_OTHER_SCRIPTS)
+    if is_guess and (codec := _legacy_codec(declared or "")):
+        with suppress(UnreadableFile):
+            return "".join(_decoded(io.BytesIO(data), codec)), _note_on(codec, is_certain=False)
+    return "".join(_decoded(io.BytesIO(data), encoding)), _note_on(encoding, is_certain=bool(chosen))
+
+
+def _legacy_codec(label: str) -> str | None:
+    try:
+        name = codecs.lookup(label.lower().replace("windows-", "cp")).name
+    except LookupError:
+        return None
+    name = _AS_BROWSERS_READ.get(name, name)
+    return name if re.match(r"cp(125|9[345]|8)|iso8859|koi8|mac-|gb18030|big5|euc_", name) else None
+
+
+def _note_on(encoding: str, *, is_certain: bool) -> str | None:
+    if encoding == "utf-8":
+        return None
+    is_certain = is_certain or encoding.startswith(("utf-16", "utf-32"))
+    return f"Read as {encoding} text." + ("" if is_certain else " Pass --encoding if letters look wrong.")
 
 
 def _decoded(file: BinaryIO, encoding: str) -> Iterator[str]:
@@ -137,4 +162,11 @@ def _legacy_encoding(evidence: bytes) -> str:
         words = b" ".join(word for word in re.split(rb'[\s,;"]+', evidence) if not word.isascii())
         if matches := list(from_bytes(words, cp_isolation=_OTHER_SCRIPTS)):
             return min(matches, key=_doubt).encoding
-    return min(_LATIN, key=lambda name: len(_IMPLAUSIBLE.findall(evidence.decode(name, "replace"))))
+    return min(_LATIN, key=lambda name: _count_implausible(evidence.decode(name, "replace")))
+
+
+def _count_implausible(text: str) -> int:
+    """`Bogot‡` is a misread `á`, unless a footnote starts with that mark too."""
+    has_footnote = re.search(r'(?m)^"?‡[ A-Z]', text)
+    marks = r"(?<![^\W\d_])‡|‡(?![^\W\d_])" if has_footnote else r"(?<=\d)‡"
+    return len(_IMPLAUSIBLE.findall(re.sub(marks, "", text)))
