@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 from bootstrap import ROOT, ensure_installed, program
+from servers import ensure_servers
 
 CHECKS = [
     ["ruff", "check"],
@@ -21,6 +22,7 @@ def passes(check: "list[str]") -> bool:
 
 if __name__ == "__main__":
     ensure_installed()
+    ensure_servers()
     failed = [" ".join(check) for check in CHECKS if not passes(check)]
     if failed:
         sys.exit(f"Failed: {', '.join(failed)}")

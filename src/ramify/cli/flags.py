@@ -4,7 +4,7 @@ import argparse
 import os
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ramify.errors import UsageError
 
@@ -57,6 +57,28 @@ def absolute(path: str | Path) -> str:
     if path == "":
         raise UsageError("a path is empty. For the current folder, write a dot.")
     return str(Path(os.path.expanduser(path)).absolute())  # noqa: PTH111 (Path's raises for "~$book.xlsx")
+
+
+def place(text: str | Path) -> str:
+    """A URL as it is, and a path in full."""
+    from ramify.files.remote.urls import is_url
+
+    return text if isinstance(text, str) and is_url(text) else absolute(text)
+
+
+def add_paths(parser: argparse.ArgumentParser, count: str, default: str = "") -> None:
+    """Paths and URLs. `main` takes those that follow a flag for paths, and repeats them in its errors."""
+    meaning = f"files, folders of them, or postgresql:// and s3:// URLs{default}"
+    parser.add_argument("paths", nargs=count, metavar="PATH", help=meaning)
+    parse = parser.parse_known_args
+
+    def parse_with_late_urls(*arguments: Any) -> tuple[argparse.Namespace, list[str]]:
+        args, left_over = parse(*arguments)
+        urls = [text for text in left_over if "://" in text and not text.startswith("-")]
+        args.paths = [*args.paths, *urls]
+        return args, [text.partition("://")[0] for text in left_over if text not in urls]
+
+    parser.parse_known_args = parse_with_late_urls  # type: ignore[method-assign, assignment]
 
 
 def iso_date(text: str) -> date:

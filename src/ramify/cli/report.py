@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
 
@@ -25,6 +25,9 @@ from ramify.kernel.questions import QUESTION_PREFIX
 from ramify.kernel.task import Task
 from ramify.running import resume, run
 
+if TYPE_CHECKING:
+    from ramify.dispatch.places import Places
+
 _RAISED_BY_FLAG = {"tokens": "N", "cost": "DOLLARS", "seconds": "N", "calls": "N"}
 
 
@@ -35,9 +38,11 @@ def run_and_report(
     model: str | None = None,
     budget: Budget | None = None,
     labels: Mapping[str, str] | None = None,
+    places: "Places | None" = None,
 ) -> int:
     """`ramify runs` lists the run under its label `goal`."""
-    return _report(partial(run, task, *args, model=model, budget=budget, labels=labels), as_json)
+    labels = {**(labels or {}), **(places.labels if places else {})}
+    return _report(partial(run, task, *args, model=model, budget=budget, labels=labels), as_json, places)
 
 
 def resume_and_report(
@@ -48,11 +53,12 @@ def resume_and_report(
     model: str | None,
     budget: Budget,
     answer: str | Mapping[str, str] | None,
+    places: "Places | None" = None,
 ) -> int:
-    return _report(partial(resume, run_id, task, model=model, budget=budget, answer=answer), as_json)
+    return _report(partial(resume, run_id, task, model=model, budget=budget, answer=answer), as_json, places)
 
 
-def _report(start: Callable[..., Run[Any]], as_json: bool) -> int:
+def _report(start: Callable[..., Run[Any]], as_json: bool, places: "Places | None") -> int:
     run_id, usage = None, Usage()
     try:
         with stdout_kept_clear(as_json), show_progress() as draw:
@@ -69,8 +75,7 @@ def _report(start: Callable[..., Run[Any]], as_json: bool) -> int:
     except KeyboardInterrupt:
         if run_id is None:
             raise
-        _print_stop(run_id, "paused", f"interrupted. To carry on: ramify resume {run_id}", usage, as_json)
-        return 130
+        return _interrupted(run_id, usage, as_json)
     if ended.status == "paused":
         _print_stop(ended.id, "paused", _pause_message(ended), ended.usage, as_json)
         return 3
@@ -82,8 +87,21 @@ def _report(start: Callable[..., Run[Any]], as_json: bool) -> int:
             print_notice(f"To try the failed step again: ramify resume {ended.id}")
         return 2 if isinstance(ended.error, UsageError) else 1
     answer = as_answer(ended.output)
+    try:
+        answer = places.deliver(answer) if places else answer
+    except KeyboardInterrupt:
+        return _interrupted(ended.id, ended.usage, as_json)
+    except RamifyError as error:
+        _print_stop(ended.id, "failed", str(error), ended.usage, as_json)
+        print_notice(f"To send the results again: ramify resume {ended.id} [--out URL]")
+        return 2 if isinstance(error, UsageError) else 1
     _print_answer(ended.id, answer, ended.usage, as_json)
     return 0 if answer.answered else 1
+
+
+def _interrupted(run_id: str, usage: Usage, as_json: bool) -> int:
+    _print_stop(run_id, "paused", f"interrupted. To carry on: ramify resume {run_id}", usage, as_json)
+    return 130
 
 
 def _print_answer(run_id: str, answer: Answer, usage: Usage, as_json: bool) -> None:

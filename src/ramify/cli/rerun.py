@@ -5,18 +5,20 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ramify.cli.flags import Subparsers, absolute, add_command, iso_date
+from ramify.cli.flags import Subparsers, absolute, add_command, add_paths, iso_date, place
+from ramify.cli.output import print_notice
 from ramify.cli.tables import add_reading_flags, reading_from
 from ramify.errors import UsageError
 
 if TYPE_CHECKING:
     from ramify.answer import Job
+    from ramify.dispatch.places import Places
 
 
 def add_parser(subparsers: Subparsers) -> None:
     parser = add_command(subparsers, "rerun", "run a recipe again, on the same or new files, with no model")
     add_recipe_arguments(parser)
-    parser.add_argument("--out", metavar="DIR", help="write the result to this folder")
+    parser.add_argument("--out", metavar="DIR", help="write the result to this folder or URL")
     parser.add_argument("--as-of", type=iso_date, metavar="DATE", help='the day that "today" means')
     parser.add_argument(
         "--set",
@@ -33,9 +35,7 @@ def add_recipe_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "recipe", metavar="RECIPE", help="a recipe file, or the folder that holds recipe.toml"
     )
-    parser.add_argument(
-        "paths", nargs="*", metavar="PATH", help="files, or folders of them (default: the recipe's inputs)"
-    )
+    add_paths(parser, "*", " (default: the recipe's inputs)")
     add_reading_flags(parser)
 
 
@@ -50,28 +50,37 @@ def _setting(text: str) -> tuple[str, str]:
 
 def _rerun(args: argparse.Namespace) -> int:
     from ramify.cli.report import run_and_report
+    from ramify.dispatch.places import Places
     from ramify.recipes.rerunning import rerun
 
-    job, file, labels = job_for(args)
-    return run_and_report(rerun, job, file, dict(args.set), as_json=args.json, labels=labels)
+    with Places(print_notice) as places:
+        job, file, labels = job_for(args, places)
+        return run_and_report(
+            rerun, job, file, dict(args.set), as_json=args.json, labels=labels, places=places
+        )
 
 
-def job_for(args: argparse.Namespace) -> tuple["Job", Path, dict[str, str]]:
+def job_for(args: argparse.Namespace, places: "Places") -> tuple["Job", Path, dict[str, str]]:
     """The job, the recipe's file, and the run's labels."""
     from ramify.answer import Job
     from ramify.dispatch.jobs import refuse_bad_job
+    from ramify.files.remote.urls import is_url
     from ramify.recipes.recipe_file import RECIPE_NAME
     from ramify.recipes.rerunning import read_any
 
+    if is_url(args.recipe):
+        raise UsageError(
+            "the recipe comes first, and must be a local file or folder: ramify rerun RECIPE [URL…]"
+        )
     file = Path(absolute(args.recipe))
     if file.is_dir():
         file /= RECIPE_NAME
     recipe = read_any(file)
-    paths = [Path(absolute(path)) for path in args.paths or recipe.inputs]
+    paths = [place(path) for path in args.paths or recipe.inputs]
     cure = "Give the files after the recipe: ramify rerun RECIPE PATH…"
     if not paths:
         raise UsageError(f"{file} lists no inputs. {cure}")
-    if missing := next((path for path in paths if not os.path.lexists(path)), None):
+    if missing := next((path for path in paths if not (is_url(path) or os.path.lexists(path))), None):
         raise UsageError(
             f"there is no file or folder {missing}. Check the path."
             if args.paths
@@ -79,8 +88,8 @@ def job_for(args: argparse.Namespace) -> tuple["Job", Path, dict[str, str]]:
         )
     job = Job.model_construct(
         goal=recipe.goal.strip() or file.name,
-        paths=paths,
-        out=None if args.out is None else absolute(args.out),
+        out=places.out(None if args.out is None else place(args.out)),
+        paths=places.paths(paths),
         as_of=args.as_of,
         reading=reading_from(args),
     )

@@ -4,7 +4,7 @@ import argparse
 import re
 
 from ramify.cli.flags import Subparsers, add_budget_flags, add_command, add_sandbox_flag, budget_from
-from ramify.cli.output import stdout_kept_clear
+from ramify.cli.output import print_notice, stdout_kept_clear
 from ramify.errors import UsageError
 
 _ADDRESSED = re.compile(r"(q-[0-9a-f]+)=(.*)", re.DOTALL)
@@ -21,6 +21,9 @@ def add_parser(subparsers: Subparsers) -> None:
         metavar="[ID=]TEXT",
         help="answer the open question; if several are open, repeat it with each one's id",
     )
+    parser.add_argument(
+        "--out", metavar="URL", help="the run's --out again with its password, or another like it"
+    )
     add_sandbox_flag(parser)
     add_budget_flags(parser)
     parser.set_defaults(handler=_resume)
@@ -28,6 +31,7 @@ def add_parser(subparsers: Subparsers) -> None:
 
 def _resume(args: argparse.Namespace) -> int:
     from ramify.cli.report import resume_and_report
+    from ramify.dispatch.places import Places
     from ramify.dispatch.teams import team_of_run
     from ramify.journal.sqlite import SqliteStore
     from ramify.journal.store import find_run
@@ -37,9 +41,12 @@ def _resume(args: argparse.Namespace) -> int:
     with stdout_kept_clear(args.json):
         team = team_of_run(record)
     answer, budget = _answers(args.answer), budget_from(args)
-    return resume_and_report(
-        record.id, team, as_json=args.json, model=args.model, budget=budget, answer=answer
-    )
+    with Places(print_notice) as places:
+        places.hold_sink(record.labels, args.out)
+        places.hold_sources(record.labels)
+        return resume_and_report(
+            record.id, team, as_json=args.json, model=args.model, budget=budget, answer=answer, places=places
+        )
 
 
 def _answers(given: list[str]) -> str | dict[str, str] | None:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ramify.cli.output import print_json
+from ramify.cli.flags import add_paths
+from ramify.cli.output import print_json, print_notice
 
 if TYPE_CHECKING:
     from ramify.files import Rows, Table
@@ -34,7 +35,7 @@ def reading_from(args: argparse.Namespace) -> dict[str, str]:
 def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     summary = "show how files are read as tables, with no model"
     parser = subparsers.add_parser("tables", help=summary, description=summary.capitalize() + ".")
-    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="files, or folders of them")
+    add_paths(parser, "+")
     parser.add_argument("--rows", type=_row_count, default=5, metavar="N", help="rows to show (default: 5)")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     add_reading_flags(parser)
@@ -48,16 +49,22 @@ def _row_count(text: str) -> int:
 
 
 def _show_tables(args: argparse.Namespace) -> int:
-    from ramify.files import open_tables
+    from ramify.dispatch.places import Places
+    from ramify.files import as_given, open_tables
     from ramify.files.engine import identifier
 
-    with open_tables(args.paths, reading_from(args)) as database:
+    with (
+        Places(print_notice) as places,
+        open_tables(places.paths(list(map(str, args.paths))), reading_from(args)) as database,
+    ):
         previews = []
         for table in database.tables:
             limit = min(args.rows, table.row_count)
             sql = f"SELECT * FROM {identifier(table.name)} LIMIT {limit}"
             previews.append((table, database.query(sql, max_rows=limit, seconds=600)))
     if args.json:
+        for table, _ in previews:
+            table.source.path = as_given(Path(table.source.path))
         tables = [table.model_dump() | {"rows": preview.rows} for table, preview in previews]
         print_json({"tables": tables, "warnings": database.warnings})
         return 0

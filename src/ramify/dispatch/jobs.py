@@ -2,13 +2,14 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ramify.answer import Job, Turn
 from ramify.dispatch.answers import recorded_answer
 from ramify.errors import UsageError
+from ramify.files.remote.urls import holds_a_secret
 from ramify.journal.events import SettingChosen
 from ramify.journal.sqlite import SqliteStore
 from ramify.journal.store import find_run, read_stored
@@ -21,6 +22,8 @@ class FollowUp:
     team: str | None
     """The team, if the person named it."""
     model: str | None
+    labels: Mapping[str, str]
+    """The earlier run's."""
 
 
 def follow_up(run_id: str, job: Job) -> FollowUp:
@@ -47,12 +50,17 @@ def follow_up(run_id: str, job: Job) -> FollowUp:
         "mcp": job.mcp or before.mcp,
     }
     team = None if record.labels.get("chosen") else record.labels.get("team")
-    return FollowUp(job.model_copy(update=inherited), team, settings.get("model"))
+    return FollowUp(job.model_copy(update=inherited), team, settings.get("model"), record.labels)
 
 
 def refuse_bad_job(job: Job) -> None:
     if not job.goal.strip():
         raise UsageError('the goal is empty. Say what you want, as in: ramify run "Total sales?" sales.csv')
+    if holds_a_secret(job.goal):
+        raise UsageError(
+            "the goal holds a URL with a password or key, and a goal is recorded and sent to the model. "
+            'Give the URL after it: ramify run "GOAL" URL'
+        )
     _refuse_bad_text(job.goal, job.mcp or "")
     refuse_bad_paths(job.paths, job.out, "Check the path, and that the goal is in quotes.")
     if job.mcp is not None:

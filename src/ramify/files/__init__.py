@@ -3,7 +3,7 @@
 from ramify.files.database import Database
 from ramify.files.discovery import holds_only_documents
 from ramify.files.guard import QueryError
-from ramify.files.opening import open_tables
+from ramify.files.remote.opening import open_tables
 from ramify.files.remote.origins import as_given
 from ramify.files.schema import Column, ForeignKey, Rows, Source, Table
 from ramify.files.series import undated_words

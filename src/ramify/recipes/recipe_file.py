@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from ramify.errors import RamifyError, UsageError
+from ramify.files import as_given
+from ramify.files.remote.urls import is_url
 from ramify.recipes.recipe import Recipe
 from ramify.recipes.toml_text import toml_key, toml_pairs, toml_value
 
@@ -49,7 +51,8 @@ def read_fields(path: Path, kind: str, shape: type[_Shape]) -> _Shape:
     if isinstance(fields.get("inputs"), list):
         folder = path.absolute().parent
         fields["inputs"] = [
-            str(folder / _at_home(one)) if isinstance(one, str) else one for one in fields["inputs"]
+            str(folder / _at_home(one)) if isinstance(one, str) and not is_url(one) else one
+            for one in fields["inputs"]
         ]
     try:
         return shape.model_validate(fields)
@@ -123,7 +126,7 @@ def _lines(recipe: Recipe) -> Iterator[str]:
     yield "# A Ramify recipe, which you may edit. To run it with no model: ramify rerun RECIPE [PATH...]"
     yield from toml_pairs({"format": _FORMAT, "kind": _KIND, "goal": recipe.goal})
     yield "\n# What is read when no PATH is given."
-    yield from toml_pairs({"inputs": recipe.inputs})
+    yield from toml_pairs({"inputs": [one if is_url(one) else as_given(Path(one)) for one in recipe.inputs]})
     if recipe.periods:
         yield "\n# Worked out anew at each run, from today or from --as-of."
         yield from toml_pairs({"periods": recipe.periods})

@@ -1,0 +1,1 @@
+"""S3-compatible storage as a source and as a sink."""
