@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
 
 import duckdb
@@ -48,6 +49,7 @@ def fetch(url: Url, incoming: Path, kept: Mapping[str, Copied]) -> Origin:
     origin = Origin(url=str(url), path=plain_identifier(url.path), skipped=skipped)
     (incoming / origin.path).mkdir()
     names = _table_names(list(tables.values()))
+    readers = [metadata.version("ramify"), duckdb.__version__]
     files: dict[int, str] = {}
     for oid, name in names.items():
         stem = unused_name(plain_identifier(name), [Path(file).stem for file in files.values()])
@@ -63,7 +65,7 @@ def fetch(url: Url, incoming: Path, kept: Mapping[str, Copied]) -> Origin:
             if key.target in tables
         ]
         primary_key = next((table.names(key.columns) for key in table.keys if not key.target), [])
-        identity = repr((names[oid], table.attributes, table.digest, primary_key, links))
+        identity = repr((readers, names[oid], table.attributes, table.digest, primary_key, links))
         version = hashlib.sha256(identity.encode()).hexdigest()
         if (copied := kept.get(files[oid])) is None or copied.version != version:
             copied = Copied(url="", version=version, primary_key=primary_key, foreign_keys=links)
