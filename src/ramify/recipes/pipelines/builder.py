@@ -14,16 +14,21 @@ from pydantic import BaseModel
 from sqlglot import exp
 
 from ramify.answer import Check
+from ramify.errors import UsageError
 from ramify.files import Database, QueryError, Table
 from ramify.files.engine import first_line, identifier
 from ramify.kernel.errors import Rejected
 from ramify.recipes.checks.sums import check_sums
 from ramify.recipes.contract import misfits
+from ramify.recipes.pipelines.asking.answers import Unanswered, known_answers, note_values
+from ramify.recipes.pipelines.asking.tables import answers_table, distinct_values, save_answers
+from ramify.recipes.pipelines.charts.points import points_of
+from ramify.recipes.pipelines.completing import check_chart
 from ramify.recipes.pipelines.monitor import warnings_about
-from ramify.recipes.pipelines.pipeline import Contract, Step
+from ramify.recipes.pipelines.pipeline import Ask, Chart, Contract, Step
 from ramify.recipes.pipelines.python_code import BadCode, is_unsteady, parameters
 from ramify.recipes.pipelines.python_steps import MEMORY_MB, STANDALONE, Sandboxed
-from ramify.recipes.pipelines.rules import python_table, queries, rules, stages
+from ramify.recipes.pipelines.rules import python_table, queries, reasons, rules, stages
 from ramify.recipes.query import Query, parse, tables_named, with_tables
 
 SECONDS = 3600
@@ -66,14 +71,16 @@ class Builder:
         return other
 
     def build(self, step: Step) -> Outcome:
-        """Blocks, so call it from a worker thread."""
+        """Blocks, so call it from a worker thread. Raises `Unanswered` if a model must be asked first."""
         earlier = set(self._workspace.iterdir())
         self.pictures.pop(step.name, None)
         try:
             if step.python:
                 self._adopt(step, python_table(step), self._run_python(step))
+            elif step.ask:
+                self._adopt(step, answers_table(step), self._save_answers(step, step.ask))
         except (BadCode, Rejected, QueryError) as error:
-            return _failed(step.name, f"the Python of {step.name} failed: {first_line(error).rstrip('.')}.")
+            return _failed_part(step, "Python" if step.python else "ask", error)
         try:
             for name, sql in stages(step).items():
                 self._adopt(step, name, self.save(sql), self.physical(sql))
@@ -82,6 +89,11 @@ class Builder:
             return _failed(step.name, f"the {what} of {step.name} failed. {_explained(error)}")
         outcome = self.check(step.name, step)
         outcome.was_kept = Path(self.tables[step.name].source.path) in earlier
+        if step.chart and outcome.check.passed:
+            try:
+                outcome.warnings += self._draw(step.name, step.chart)
+            except (Rejected, QueryError, UsageError, ValueError, OverflowError) as error:
+                return _failed_part(step, "chart", error)
         return outcome
 
     def save(self, sql: str) -> Path:
@@ -144,6 +156,35 @@ class Builder:
             self.pictures[step.name] = picture
         return file
 
+    def _save_answers(self, step: Step, ask: Ask) -> Path:
+        if ask.table not in self.tables:
+            raise Rejected(f"there is no table {ask.table}. Use one of {', '.join(self.tables)}")
+        values = distinct_values(self.database, step, ask, self.tables[ask.table], self._seconds)
+        note_values(ask, values)
+        answers = dict(sorted(known_answers(step, values).items()))
+        if new := [value for value in values if value not in answers]:
+            raise Unanswered(step, new)
+        if not (file := self._file(self._digest([], repr(answers)), ".parquet")).exists():
+            save_answers(answers, file)
+        return file
+
+    def _draw(self, name: str, chart: Chart) -> list[str]:
+        """Gives warnings. A picture that has any is not kept, so that they are given every time."""
+        check_chart(chart)
+        file = self._file(
+            self._digest([f"SELECT * FROM {identifier(name)}"], chart.model_dump_json()), ".png"
+        )
+        is_whole = True
+        if not file.exists():
+            from ramify.recipes.pipelines.charts.drawing import draw
+
+            draft = self._file(f"{file.stem}-draft", ".png")
+            is_whole = draw(chart, points_of(self.database, self.tables[name], chart), draft)
+            file = draft.replace(file) if is_whole else draft
+        self.pictures[name] = file
+        lacking = f"Some letters in {name}.png are shown as boxes, as no installed font has them."
+        return [] if is_whole else [lacking]
+
     def _check(self, name: str, contract: Contract) -> Outcome:
         table = self.tables[name]
         if problems := misfits(table.model_copy(update={"name": name}), contract.columns, is_a_file=False):
@@ -151,7 +192,7 @@ class Builder:
             return _failed(name, " ".join(problems).replace("'s SQL.", f"'s {language}."))
         held = ["columns"] * bool(contract.columns)
         for rule in rules(name, contract):
-            if unknown := [other for other in tables_named(rule.sql) if other not in self.tables]:
+            if unknown := [other for other in tables_named(rule.sql) if other not in self._digests]:
                 return _failed(
                     name, f"the contract of {name} names {unknown[0]}, which is no source or earlier step."
                 )
@@ -175,7 +216,7 @@ class Builder:
                 and not (sums := check_sums(Query(self.database, self.physical(contract.sql)))).passed
             ):
                 return _failed(name, f"in {name}, {sums.detail}")
-            if contract.rows_of:
+            if contract.rows_of and not contract.ask:
                 rejected = self.rejected(contract)
                 warnings = [
                     *warnings_about(self.database, contract, table, rejected, self.tables[contract.rows_of])
@@ -184,7 +225,7 @@ class Builder:
         return Outcome(check=Check(name=name, passed=True, detail=detail), warnings=warnings)
 
     def rejected(self, step: Step) -> int:
-        return self.tables[f"{step.name}_rejected"].row_count if step.reject else 0
+        return self.tables[f"{step.name}_rejected"].row_count if reasons(step) else 0
 
     def _digest(self, sqls: Sequence[str], extra: str = "") -> str:
         needs = [(sql, [self._digests.get(name) for name in tables_named(sql)]) for sql in sqls]
@@ -216,6 +257,10 @@ def _is_unsteady(sql: str) -> bool:
 def _explained(error: QueryError) -> str:
     """Without the line that DuckDB quotes, which may be of our wrapping and not of the step."""
     return str(error).partition("\nLINE ")[0].strip()
+
+
+def _failed_part(step: Step, part: str, error: Exception) -> Outcome:
+    return _failed(step.name, f"the {part} of {step.name} failed: {first_line(error).rstrip('.')}.")
 
 
 def _failed(name: str, detail: str) -> Outcome:

@@ -22,6 +22,29 @@ class Contract(Part):
     references: dict[str, ColumnOfTable] = Field(default_factory=dict)
 
 
+class Chart(Part):
+    kind: Literal["bar", "line", "scatter", "histogram", "pie", "box"]
+    x: str
+    y: list[str] = Field(default_factory=list)
+    """With none, rows are counted. A box then shows the spread of `x` itself."""
+    by: str | None = None
+    """Each of its values gets a colour."""
+    title: str = ""
+
+
+class Ask(Part):
+    """A question that a model answers for each value of a column."""
+
+    kind: Literal["classify", "extract", "filter"]
+    table: Name
+    column: str
+    question: str
+    into: str = ""
+    """The new column. By default it has the step's name."""
+    options: list[str] = Field(default_factory=list)
+    type: Literal["text", "number", "date"] = "text"
+
+
 class Step(Contract):
     name: Name
     about: str = ""
@@ -39,6 +62,10 @@ class Step(Contract):
     sql: str = ""
     python: str = ""
     """It defines `build`, whose parameters are named for the tables that it reads."""
+    ask: Ask | None = None
+    answers: dict[str, str] = Field(default_factory=dict)
+    """To its `ask`, by value. They come before those in the cache."""
+    chart: Chart | None = None
 
 
 class Pipeline(Part):

@@ -7,6 +7,7 @@ from pathlib import Path
 from ramify.errors import UsageError
 from ramify.files import as_given
 from ramify.files.own_results import Record
+from ramify.recipes.pipelines.asking.answers import ANSWERS, answers_text, known_answers, read_answers
 from ramify.recipes.pipelines.completing import completed, default_rows_of
 from ramify.recipes.pipelines.pipeline import Contract, Pipeline, Step
 from ramify.recipes.pipelines.placing import Placing, placing
@@ -23,6 +24,8 @@ def read_pipeline(path: Path) -> Pipeline:
     """From its `recipe.toml`, and the files in `steps/` beside that. Raises `UsageError`."""
     pipeline = read_fields(path, "pipeline", Pipeline)
     for step in pipeline.steps:
+        if step.ask:
+            step.answers |= read_answers(path.parent / "steps" / f"{step.name}{ANSWERS}", step.ask)
         if not (step.sql or step.python):
             for language, suffix in _LANGUAGES.items():
                 if os.path.lexists(file := path.parent / "steps" / f"{step.name}{suffix}"):
@@ -87,7 +90,9 @@ def _is_free(record: Record, name: Path, text: str | None) -> bool:
 
 def _code_files(pipeline: Pipeline) -> list[str]:
     """Those that would be read for its steps, if they were there."""
-    return [f"steps/{step.name}{suffix}" for step in pipeline.steps for suffix in _LANGUAGES.values()]
+    return [
+        f"steps/{step.name}{suffix}" for step in pipeline.steps for suffix in (*_LANGUAGES.values(), ANSWERS)
+    ]
 
 
 def _texts(pipeline: Pipeline) -> dict[str, str]:
@@ -96,11 +101,15 @@ def _texts(pipeline: Pipeline) -> dict[str, str]:
         for language, suffix in _LANGUAGES.items():
             if code := getattr(step, language):
                 texts[f"steps/{step.name}{suffix}"] = f"{code}\n"
+        if step.ask:
+            texts[f"steps/{step.name}{ANSWERS}"] = answers_text(step.ask, known_answers(step))
     return texts
 
 
 def _lines(pipeline: Pipeline) -> Iterator[str]:
     yield "# A Ramify pipeline, which you may edit. To run it: ramify rerun RECIPE [PATH...] --out DIR"
+    if asking := [step.name for step in pipeline.steps if step.ask]:
+        yield f"# It needs a model for new rows, in {', '.join(asking)}."
     fields = pipeline.model_dump(exclude_defaults=True, exclude={"sources", "steps"})
     if pipeline.inputs:
         fields["inputs"] = list(map(_from_anywhere, pipeline.inputs))
@@ -114,7 +123,7 @@ def _lines(pipeline: Pipeline) -> Iterator[str]:
 
 
 def _step_fields(step: Step) -> dict[str, object]:
-    fields = step.model_dump(exclude_defaults=True, exclude=set(_LANGUAGES))
+    fields = step.model_dump(exclude_defaults=True, exclude={*_LANGUAGES, "answers"})
     if step.rows_of == default_rows_of(step):
         fields.pop("rows_of", None)
     order = dict.fromkeys([*_FIRST, *Contract.model_fields, *fields])

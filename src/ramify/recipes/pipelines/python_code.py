@@ -50,6 +50,12 @@ def may_draw(code: str) -> bool:
     return _DRAWING.search(code) is not None
 
 
+def packages(code: str) -> list[str]:
+    """What must be installed for it, by the names that pip takes."""
+    named = {"scipy": "scipy" in code, "scikit-learn": "sklearn" in code, "matplotlib": may_draw(code)}
+    return ["pandas>=3", *(package for package, is_used in named.items() if is_used)]
+
+
 def _calls(code: str) -> list[ast.Call]:
     return [node for node in ast.walk(_parsed(code)) if isinstance(node, ast.Call)]
 

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from ramify.recipes.pipelines.asking.answers import ANSWERS
 from ramify.recipes.pipelines.completing import tables_read
-from ramify.recipes.pipelines.pipeline import Contract, Pipeline, Step
+from ramify.recipes.pipelines.pipeline import Ask, Contract, Pipeline, Step
+from ramify.recipes.pipelines.rules import reasons
 
 _ROWS = {
     "same": "as many rows as",
@@ -37,25 +39,44 @@ def _rerunning(pipeline: Pipeline) -> list[str]:
     others = ["ramify rerun . NEW_FILES --out DIR"] if pipeline.inputs else []
     commands = "\n".join(f"$ {one}" for one in (own, *others, "ramify recipe export . --to dbt"))
     inputs = f" Given no files, it reads {_names(pipeline.inputs)}." if pipeline.inputs else ""
-    return ["## To run it", f"In this folder:\n\n```console\n{commands}\n```", f"It needs no model.{inputs}"]
+    needs = "It needs no model."
+    if asking := [step.name for step in pipeline.steps if step.ask]:
+        needs = f"It needs a model for new rows, in {_names(asking)}. Rows that it has seen need none."
+    return ["## To run it", f"In this folder:\n\n```console\n{commands}\n```", needs + inputs]
 
 
 def _step(step: Step) -> list[str]:
     file = f"steps/{step.name}.{'py' if step.python else 'sql'}"
     read = tables_read(step)
     facts = [f"[{file}]({file})" + (f" reads {_names(read)}." if read else "")]
+    if step.ask:
+        facts = list(_asking(step.name, step.ask))
     if step.partition_by is not None:
         facts += [f"Runs on parts of a large {_code(read[0])}."] if read else []
     facts += _contract(step)
     if step.rows_of and step.rows in _ROWS:
-        counted = ", the rejected ones included" * bool(step.reject)
+        counted = ", the rejected ones included" * bool(reasons(step))
         facts.append(f"Has {_ROWS[step.rows]} {_code(step.rows_of)}{counted}.")
     facts += [f"{_code(column)} sums to the same as {_code(total)}." for column, total in step.totals.items()]
     facts += [
         f"Where {_code(test)}, a row goes to {_code(f'{step.name}_rejected')}: {prose(reason)}"
         for reason, test in step.reject.items()
     ]
+    if step.chart:
+        columns = _names([step.chart.x, *step.chart.y])
+        facts.append(f"Draws {_code(f'{step.name}.png')}, a {step.chart.kind} chart of {columns}.")
     return [f"### {_code(step.name)}{' (output)' * step.output}", prose(step.about), _bullets(facts)]
+
+
+def _asking(name: str, ask: Ask) -> Iterator[str]:
+    yield f"A model is asked about each {_code(f'{ask.table}.{ask.column}')}: {prose(ask.question)}"
+    into = _code(ask.into or name)
+    yield {
+        "classify": f"{into} gets one of {_names(ask.options)}.",
+        "extract": f"{into} gets the {ask.type} that it finds, if any.",
+        "filter": f"A row goes to {_code(f'{name}_rejected')} unless it answers yes.",
+    }[ask.kind]
+    yield f"Its answers are in [steps/{name}{ANSWERS}](steps/{name}{ANSWERS}), where you may correct them."
 
 
 def _contract(contract: Contract) -> Iterator[str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ramify.files.engine import identifier, literal
+from ramify.recipes.pipelines.asking.tables import answered_sql, filter_reasons, unanswered_sql
 from ramify.recipes.pipelines.pipeline import Contract, Step
 
 _ROW_TESTS = {"same": "<>", "at most": ">", "at least": "<"}
@@ -17,14 +18,19 @@ class Rule:
     sql: str
 
 
+def reasons(step: Step) -> dict[str, str]:
+    """Why a row may be set aside, and when."""
+    return (filter_reasons(step, step.ask) if step.ask and step.ask.kind == "filter" else {}) | step.reject
+
+
 def queries(step: Step) -> dict[str, str]:
     """The tables that a step makes: its own, and that of its rejected rows if it can have any."""
-    return _split(step, f"(\n{_judged(step)}\n) AS judged") if step.reject else {step.name: _made(step)}
+    return _split(step, f"(\n{_judged(step)}\n) AS judged") if reasons(step) else {step.name: _made(step)}
 
 
 def stages(step: Step) -> dict[str, str]:
     """The same tables, and those on the way to them, so that nothing is worked out twice."""
-    if step.reject:
+    if reasons(step):
         judged = f"{step.name}__judged"
         return {judged: _judged(step), **_split(step, identifier(judged))}
     return {} if step.python else queries(step)
@@ -36,11 +42,15 @@ def python_table(step: Step) -> str:
 
 
 def _made(step: Step) -> str:
+    if step.ask:
+        return answered_sql(step, step.ask)
     return f"SELECT * FROM {identifier(python_table(step))}" if step.python else step.sql
 
 
 def _judged(step: Step) -> str:
-    cases = "".join(f"\n    WHEN {test}\n    THEN {literal(reason)}" for reason, test in step.reject.items())
+    cases = "".join(
+        f"\n    WHEN {test}\n    THEN {literal(reason)}" for reason, test in reasons(step).items()
+    )
     return f"SELECT *, CASE{cases}\nEND AS rejected_because\nFROM (\n{_made(step)}\n) AS made"
 
 
@@ -105,6 +115,9 @@ def _against_its_inputs(step: Step) -> Iterator[Rule]:
         shown = "round(ours, 6) || ' against ' || round(theirs, 6)"
         return f"SELECT {shown} AS offender FROM ({both}) AS compared WHERE {test}"
 
+    if step.ask:
+        fault = f"{step.ask.table}.{step.ask.column} has values that {step.name} has no answer for"
+        yield Rule("answered", fault, unanswered_sql(step, step.ask))
     if step.rows_of and step.rows in _ROW_TESTS:
         made = " + ".join(f"(SELECT count(*) FROM {identifier(name)})" for name in queries(step))
         sql = differing(

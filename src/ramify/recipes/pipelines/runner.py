@@ -9,6 +9,8 @@ from ramify.files.engine import identifier
 from ramify.folders import home_folder
 from ramify.kernel.context import note, run_id
 from ramify.plurals import counted
+from ramify.recipes.pipelines.asking.answering import answer_rows
+from ramify.recipes.pipelines.asking.answers import Unanswered
 from ramify.recipes.pipelines.builder import Builder, Outcome
 from ramify.recipes.pipelines.completing import completed
 from ramify.recipes.pipelines.outputs import write_outputs, write_pictures
@@ -46,11 +48,19 @@ async def run_pipeline(
 async def build(pipeline: Pipeline, shop: Workshop) -> Answer:
     builder, answer = shop.builder, Answer(text="", answered=False)
     answer.evidence += [Evidence(kind="assumption", text=text) for text in pipeline.assumptions]
+    answer.evidence += [
+        Evidence(
+            kind="model",
+            text=f"{step.name} needs a model for new values of {step.ask.table}.{step.ask.column}.",
+        )
+        for step in pipeline.steps
+        if step.ask
+    ]
     outcomes = await shop.do(_add_sources, pipeline, builder, answer)
     if not _record(answer, outcomes, "The inputs have drifted, so nothing was built"):
         return answer
     for step in pipeline.steps:
-        outcome = await shop.do(builder.build, step)
+        outcome = await _built(step, shop)
         if not _record(answer, [outcome], "A step failed, so nothing was written"):
             codes = {"sql": step.sql, "python": step.python}
             answer.evidence += [Evidence(kind=kind, text=code) for kind, code in codes.items() if code]
@@ -59,6 +69,15 @@ async def build(pipeline: Pipeline, shop: Workshop) -> Answer:
         note(answer.evidence[-1].text)
     await shop.do(_conclude, pipeline, builder, answer)
     return answer
+
+
+async def _built(step: Step, shop: Workshop) -> Outcome:
+    try:
+        return await shop.do(shop.builder.build, step)
+    except Unanswered as unanswered:
+        ask, values = unanswered.ask, unanswered.values
+    await answer_rows(ask, values)
+    return await shop.do(shop.builder.build, step)
 
 
 def _add_sources(pipeline: Pipeline, builder: Builder, answer: Answer) -> list[Outcome]:

@@ -25,7 +25,7 @@ def quoted(name: str) -> str:
 class Input:
     def __init__(self, connection: duckdb.DuckDBPyConnection, file: Path) -> None:
         self._connection = connection.cursor()
-        table = self._connection.read_parquet(_unpatterned(file), hive_partitioning=False)
+        table = self._connection.read_parquet(unpatterned(file), hive_partitioning=False)
         kinds = {name: kind.id for name, kind in zip(table.columns, table.types, strict=True)}
         self.integers = {name for name, kind in kinds.items() if kind in _INTEGERS}
         casts = (
@@ -84,5 +84,5 @@ def _start_of_last_group(keys: pd.DataFrame) -> int:
     return int(np.argmax(groups == groups[-1]))
 
 
-def _unpatterned(file: Path) -> str:
+def unpatterned(file: Path) -> str:
     return "".join(f"[{one}]" if one in "[*?" else one for one in str(file))

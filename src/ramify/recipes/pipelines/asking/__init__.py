@@ -1,0 +1,1 @@
+"""Steps in which a model reads each value of a column."""
