@@ -235,6 +235,7 @@ def _unjinja(text: str) -> str:
 
 def _readme(pipeline: Pipeline, target: Target) -> str:
     steps = "".join(f"- `{step.name}`: {prose(step.about)}".rstrip(": ") + "\n" for step in pipeline.steps)
+    heading = f"# Pipeline\n\n{prose(pipeline.goal)}".strip()
     python = (
         "\n`steps/` holds the Python steps, and `standalone/` turns their tables into DataFrames and back.\n"
         "They run with your own rights, in no sandbox, so read them first.\n"
@@ -244,7 +245,7 @@ def _readme(pipeline: Pipeline, target: Target) -> str:
         "is not there. To have it answered, run the recipe in Ramify on the new data, and export it again.\n"
     )
     return (
-        f"# Pipeline\n\n{prose(pipeline.goal)}\n\n{steps}\nTo run it: `{_install(pipeline, target)}`, then "
+        f"{heading}\n\n{steps}\nTo run it: `{_install(pipeline, target)}`, then "
         f"`{_COMMANDS[target]}`.\n\n"
         "`data/` holds the sources as Ramify read and typed them. For new data, replace them with Parquet\n"
         "files that have the same columns. Each file in `tests/` fails if it gives any row.\n"

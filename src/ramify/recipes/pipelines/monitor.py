@@ -25,7 +25,7 @@ def warnings_about(database: Database, step: Step, made: Table, rejected: int, g
         yield f'{change} If that is meant, give it rows = "at most".'
     if step.rows is None and rows > given.row_count and joins:
         yield f'{change} A join repeats some. If that is meant, give it rows = "at least".'
-    if rejected > _LOSS * rows:
+    if rejected > _LOSS * rows and step.rows != "at most":
         yield f"{step.name} rejected {rejected:,} of its {rows:,} rows."
 
     shared = sorted({one.name for one in made.columns} & {one.name for one in given.columns})

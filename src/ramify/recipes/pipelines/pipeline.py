@@ -20,6 +20,8 @@ class Contract(Part):
     ranges: dict[str, tuple[int | float, int | float] | tuple[date, date]] = Field(default_factory=dict)
     patterns: dict[str, str] = Field(default_factory=dict)
     references: dict[str, ColumnOfTable] = Field(default_factory=dict)
+    unreadable: list[str] = Field(default_factory=list)
+    """A source's columns that may have stray words among their numbers or dates, which count as empty."""
 
 
 class Chart(Part):

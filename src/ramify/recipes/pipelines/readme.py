@@ -21,8 +21,11 @@ def readme(pipeline: Pipeline) -> str:
         ["# Pipeline", *([prose(pipeline.goal)] if pipeline.goal.strip() else [])],
         _rerunning(pipeline),
         ["## Assumptions", _bullets(map(prose, pipeline.assumptions))] if pipeline.assumptions else [],
-        ["## Sources", "A run stops before it builds anything if these no longer hold."],
-        *([f"### {_code(name)}", _bullets(_contract(source))] for name, source in pipeline.sources.items()),
+        ["## Sources", "A run stops before it builds anything if a source breaks its contract."],
+        *(
+            [f"### {_code(name)}", _bullets(_contract(source)) or "It has no contract."]
+            for name, source in pipeline.sources.items()
+        ),
         ["## Steps"],
         *map(_step, pipeline.steps),
     ]

@@ -51,7 +51,13 @@ def _judged(step: Step) -> str:
     cases = "".join(
         f"\n    WHEN {test}\n    THEN {literal(reason)}" for reason, test in reasons(step).items()
     )
-    return f"SELECT *, CASE{cases}\nEND AS rejected_because\nFROM (\n{_made(step)}\n) AS made"
+    made = f"(\n{_made(step)}\n) AS made"
+    if not any(" over " in test.lower() for test in step.reject.values()):
+        return f"SELECT *, CASE{cases}\nEND AS rejected_because\nFROM {made}"
+    return (  # a window would reorder the rows
+        f"SELECT * EXCLUDE (row_order), CASE{cases}\nEND AS rejected_because\n"
+        f"FROM (SELECT *, row_number() OVER () AS row_order FROM {made}) AS numbered\nORDER BY row_order"
+    )
 
 
 def _split(step: Step, judged: str) -> dict[str, str]:

@@ -18,6 +18,6 @@ def find_sources(database: Database, sources: Mapping[str, Contract]) -> tuple[d
             f"{table.name}.{column} has values that cannot be read as its others are. "
             f"See {column}_unparsed with `ramify tables`."
             for column in needed
-            if f"{column.lower()}_unparsed" in present
+            if f"{column.lower()}_unparsed" in present and column not in sources[name].unreadable
         ]
     return tables, problems
