@@ -52,7 +52,7 @@ def find_files(paths: Sequence[Path]) -> Found:
         if not path.is_dir() and not path.is_file():
             raise UsageError(f"{given} is not an ordinary file. Save its contents to a file, and give that.")
         others = []
-        for file in _without_results(list(_walk(path, found.skipped))) if path.is_dir() else [path]:
+        for file in _without_results(list(walk(path, found.skipped))) if path.is_dir() else [path]:
             file = file.parent.resolve() / file.name
             if path.is_file():
                 found.named.add(file)
@@ -77,7 +77,7 @@ def find_files(paths: Sequence[Path]) -> Found:
 
 def holds_only_documents(paths: Sequence[Path]) -> bool:
     """Whether there is prose or code among the files, and no table. Only web pages are looked into."""
-    files = [file for path in paths for file in (_walk(path, []) if path.is_dir() else [path])]
+    files = [file for path in paths for file in (walk(path, []) if path.is_dir() else [path])]
     pages = [file for file in files if _is_page(file)]
     has_documents = bool(pages) or any(
         file.suffix.lower() in _DOCUMENTS and file.name.lower() not in _DEFINITIONS for file in files
@@ -138,7 +138,7 @@ def _without_results(files: list[Path]) -> list[Path]:
     return others + sorted(file for file in results if file.suffix == ".csv")
 
 
-def _walk(folder: Path, skipped: list[str]) -> Iterator[Path]:
+def walk(folder: Path, skipped: list[str]) -> Iterator[Path]:
     def skip(error: OSError) -> None:
         skipped.append(f"Skipped {error.filename}: {error.strerror}.")
 

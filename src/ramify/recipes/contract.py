@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from ramify.answer import Check
-from ramify.files import Database, Rows, Table
+from ramify.files import Database, Table
 from ramify.files.engine import identifier
 from ramify.recipes.query import Query, kind_of, parse, tables_named, with_tables
 from ramify.recipes.recipe import Contract, Kind
@@ -30,7 +30,7 @@ class Fit:
     stand_ins: dict[str, str]
 
 
-def record_contract(query: Query, rows: Rows) -> Contract:
+def record_contract(query: Query, result: list[str]) -> Contract:
     used = {
         (origin[0].name, origin[1].name)
         for scope in query.scopes
@@ -43,7 +43,7 @@ def record_contract(query: Query, rows: Rows) -> Contract:
         }
         for table in query.tables
     }
-    return Contract(tables=tables, result=rows.columns)
+    return Contract(tables=tables, result=result)
 
 
 def fit_contract(database: Database, contract: Contract, sql: str) -> Fit:

@@ -42,7 +42,7 @@ def make_recipe(
         parameters=dict(parameters),
         answer=make_template(rows.columns, led=is_led(rows)),
         conditions=[_following(condition, periods) for condition in conditions if condition.any_of],
-        contract=record_contract(query, rows),
+        contract=record_contract(query, rows.columns),
     )
 
 

@@ -16,6 +16,7 @@ from ramify.teams.data.grounding.profile import profile_table
 
 _CATALOGUE_VERSION = 2
 _CATALOGUES_KEPT = 200
+_MANY_PARTS = 8
 
 
 class Inputs(BaseModel):
@@ -31,7 +32,7 @@ class Inputs(BaseModel):
 
 def _is_a_series(table: Table) -> bool:
     """One month's file must not pass for all of them, but `budget` and `actual` stay tables of their own."""
-    return len({"".join(undated_words(part)) for part in table.parts}) == 1
+    return len(table.parts) > _MANY_PARTS or len({"".join(undated_words(part)) for part in table.parts}) == 1
 
 
 def catalogue_of(database: Database) -> Catalogue:

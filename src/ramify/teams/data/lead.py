@@ -9,12 +9,13 @@ from ramify.recipes import Period, make_recipe, run_recipe
 from ramify.teams.data import scope
 from ramify.teams.data.grounding.brief import Brief, ground
 from ramify.teams.data.inputs import Inputs
+from ramify.teams.data.pipelines.roads import road_for
 from ramify.teams.data.prompts import conversation
 from ramify.teams.data.rope import rope_for
 from ramify.teams.data.search import Findings, find_query
 from ramify.teams.data.unchecked import answer_unchecked
 
-_LONGEST_QUESTION = 2000
+_LONGEST_QUESTION = 6000
 _TURNS_REMEMBERED = 3
 _SURE_ENOUGH = 0.5
 _DEFINE_IT = "If the data has that under another name, use its name, or define the word in a notes.md."
@@ -24,6 +25,11 @@ _DEFINE_IT = "If the data has that under another name, use its name, or define t
 async def answer_question(job: ramify.Job) -> ramify.Answer:
     """Answers a question about the person's tables. It has the files, so give it only the question."""
     question = _checked_question(job)
+    if (road := road_for(job)) != "query":
+        from ramify.teams.data.pipelines.lead import build_pipeline
+
+        goal = "\n".join([*(turn.goal for turn in job.earlier), job.goal.strip()])
+        return await build_pipeline(job, goal, road == "pipeline")
     inputs = Inputs(paths=job.paths, reading=job.reading)
     rope = rope_for(ramify.current_model())
     earlier = job.earlier[-_TURNS_REMEMBERED:]

@@ -8,9 +8,9 @@ from ramify.files import holds_only_documents
 
 _ORDER_TO_MAKE = re.compile(
     r"(^|[.;,] |\band |\bthen )(please |can you |could you )?"
-    r"((plot|draw|translate|rename|draft) (an?|the|it|them|this|these|me)|"
+    r"((translate|draft) (an?|the|it|them|this|these|me)|"
     r"(write|make|create) (me |us )?an? (\w+ ){0,2}"
-    r"(chart|graph|plot|email|letter|memo|note|paragraph|script))\b",
+    r"(email|letter|memo|note|paragraph|script))\b",
     re.IGNORECASE,
 )
 

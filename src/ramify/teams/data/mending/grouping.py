@@ -68,7 +68,7 @@ def _complete_group_by(draft: Draft, select: exp.Select) -> None:
         return
     if group is not None and group.find(exp.Rollup, exp.Cube, exp.GroupingSets):
         return
-    keys = [_resolve(select, key) for key in group.expressions] if group else []
+    keys = [resolve(select, key) for key in group.expressions] if group else []
     if group is None:
         keys = [
             item.unalias()
@@ -118,7 +118,7 @@ def _order_distinct_by_extreme(select: exp.Select) -> None:
     if order is None or distinct is None or distinct.args.get("on") or aggregates(select) or select.is_star:
         return
     shown = [item.unalias() for item in select.expressions]
-    hidden = [key for key in order.expressions if _resolve(select, key.this) not in shown]
+    hidden = [key for key in order.expressions if resolve(select, key.this) not in shown]
     if hidden and not select.args.get("group") and not select.find(exp.Window):
         select.set("distinct", None)
         select.group_by(*(item.copy() for item in shown), copy=False)
@@ -144,7 +144,7 @@ def mend_subqueries(draft: Draft) -> None:
                     inner.where(inner.expressions[0].is_(exp.Null()).not_(), copy=False)
 
 
-def _resolve(select: exp.Select, key: exp.Expr) -> exp.Expr:
+def resolve(select: exp.Select, key: exp.Expr) -> exp.Expr:
     """What a position or an `AS` name stands for."""
     items: list[exp.Expr] = select.expressions
     if key.is_int and 0 < int(key.name) <= len(items):

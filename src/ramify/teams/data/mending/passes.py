@@ -1,11 +1,13 @@
 """From the SQL that a model wrote to the SQL that is run."""
 
 import contextlib
+from typing import cast
 
 import sqlglot
 from sqlglot import exp
 
 from ramify.files import Database
+from ramify.recipes.query import PARSER_FAILURES
 from ramify.teams.data.catalogue import Catalogue
 from ramify.teams.data.grounding.brief import Brief
 from ramify.teams.data.mending.draft import Draft
@@ -19,6 +21,7 @@ from ramify.teams.data.mending.intent import (
 from ramify.teams.data.mending.joins import drop_needless_joins, mend_join_conditions
 from ramify.teams.data.mending.literals import apply_exclusions, mend_literals
 from ramify.teams.data.mending.names import mend_columns, mend_tables
+from ramify.teams.data.mending.windows import mend_functions, mend_windows
 
 
 def mend(sql: str, database: Database, catalogue: Catalogue, brief: Brief, *, habits: bool) -> Draft | None:
@@ -30,13 +33,26 @@ def mend(sql: str, database: Database, catalogue: Catalogue, brief: Brief, *, ha
     try:
         _run_passes(draft, habits=habits)
         draft.tree.sql("duckdb")
-    except (AttributeError, LookupError, TypeError, ValueError, sqlglot.errors.SqlglotError):
+    except PARSER_FAILURES:
         return Draft(tree, database, catalogue, brief)  # a shape that no pass expects
     return draft
 
 
+def mend_expression(sql: str, database: Database, catalogue: Catalogue, brief: Brief) -> exp.Select | None:
+    """For `SELECT expression FROM table`: only its names and values change."""
+    if not isinstance(tree := _parse(sql), exp.Select):
+        return None
+    draft = Draft(tree.copy(), database, catalogue, brief)
+    with contextlib.suppress(*PARSER_FAILURES):
+        for mend_pass in (mend_functions, mend_tables, mend_columns, mend_literals):
+            mend_pass(draft)
+        return cast(exp.Select, draft.tree)
+    return tree
+
+
 def _run_passes(draft: Draft, *, habits: bool) -> None:
     _fix_today(draft)
+    mend_functions(draft)
     mend_tables(draft)
     mend_columns(draft)
     mend_join_conditions(draft, strict=habits)
@@ -45,6 +61,7 @@ def _run_passes(draft: Draft, *, habits: bool) -> None:
         apply_exclusions(draft)
         drop_needless_joins(draft)
     mend_subqueries(draft)
+    mend_windows(draft)
     mend_grouping(draft)
     if habits:
         label_groups(draft)

@@ -1,0 +1,36 @@
+"""Window functions where DuckDB does not allow them, and other engines' functions."""
+
+from sqlglot import exp
+
+from ramify.teams.data.mending.draft import Draft, conjuncts, is_output_name, own
+
+
+def mend_windows(draft: Draft) -> None:
+    """A test on a window goes in QUALIFY."""
+    for select in draft.selects():
+        windows = {item.alias.lower() for item in select.expressions if own(select, exp.Window, item)}
+        for clause, kind in (("where", exp.Where), ("having", exp.Having)):
+            tests = conjuncts(select.args[clause].this) if select.args.get(clause) else []
+            moved = [
+                test
+                for test in tests
+                if own(select, exp.Window, test) or _names(draft, select, test) & windows
+            ]
+            if moved:
+                kept = [test for test in tests if test not in moved]
+                select.set(clause, kind(this=exp.and_(*kept)) if kept else None)
+                select.qualify(*moved, copy=False)
+                draft.record("moved a test on a window into QUALIFY")
+
+
+def _names(draft: Draft, select: exp.Select, test: exp.Expr) -> set[str]:
+    columns = own(select, exp.Column, test)
+    return {node.name.lower() for node in columns if is_output_name(select, node) and not draft.place(node)}
+
+
+def mend_functions(draft: Draft) -> None:
+    for call in list(draft.tree.find_all(exp.Anonymous)):
+        if call.name.lower() == "julianday" and len(call.expressions) == 1:
+            call.replace(exp.func("julian", exp.cast(call.expressions[0], "TIMESTAMP")))
+        elif call.name.lower() == "date_format" and len(call.expressions) == 2:
+            call.replace(exp.TimeToStr(this=call.expressions[0], format=call.expressions[1]))

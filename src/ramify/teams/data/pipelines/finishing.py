@@ -1,0 +1,99 @@
+"""From a desk on which every order is done to the recipe: only what is needed, with what each table is held to."""
+
+from sqlglot import exp
+
+import ramify
+from ramify.files import Table, as_given
+from ramify.recipes.contract import record_contract
+from ramify.recipes.pipelines import Contract, Pipeline, Step, tables_read
+from ramify.recipes.query import Query, kind_of
+from ramify.teams.data.pipelines.bench import Bench, at_bench
+from ramify.teams.data.pipelines.charts import chart_for
+from ramify.teams.data.pipelines.desk import Desk
+from ramify.teams.data.pipelines.forms import blanks_in
+from ramify.teams.data.pipelines.planning.order import Plan
+
+_FIGURES_IN_A_TEXT = 20
+
+
+@ramify.task(name="write the recipe")
+def finish(desk: Desk, plan: Plan) -> Pipeline:
+    with at_bench(desk) as bench:
+        steps = _needed(bench.desk.steps)
+        for step in steps:
+            step.columns = {one.name: kind_of(one.type) for one in bench.builder.tables[step.name].columns}
+            step.key = step.key or _group_key(bench, step)
+        _add_references(bench, steps, plan)
+        last = steps[-1]
+        if not bench.builder.pictures and (plan.chart or (desk.out and desk.is_tabular)):
+            last.chart = chart_for(bench.facts(last.name), plan.chart)
+        read = {name for step in steps for name in tables_read(step)}
+        return Pipeline(
+            goal=desk.goal,
+            assumptions=list(dict.fromkeys(desk.assumptions)),
+            answer="" if desk.is_tabular else _answer(desk.goal, bench.builder.tables[last.name]),
+            inputs=list(map(as_given, desk.inputs.paths)),
+            reading=desk.inputs.reading,
+            sources={name: _source_contract(bench, name, steps) for name in desk.sources if name in read},
+            steps=steps,
+        )
+
+
+def _needed(steps: list[Step]) -> list[Step]:
+    needed: set[str] = set()
+    for step in reversed(steps):
+        if step.output or step.name in needed:
+            needed |= {step.name, *tables_read(step)}
+    return [step for step in steps if step.name in needed]
+
+
+def _group_key(bench: Bench, step: Step) -> list[str]:
+    """A grouped table's first column, where that tells its rows apart."""
+    tree = Query(bench.builder.database, step.sql).tree if step.sql else None
+    group = tree.args.get("group") if isinstance(tree, exp.Select) else None
+    if (
+        not isinstance(tree, exp.Select)
+        or group is None
+        or tree.selects[0].unalias() not in group.expressions
+    ):
+        return []
+    first = bench.facts(step.name).columns[0]
+    return [first.name] if len(group.expressions) == 1 and first.unique else []
+
+
+def _add_references(bench: Bench, steps: list[Step], plan: Plan) -> None:
+    """A step can be tested only against the tables before it, so an output goes after those it points at."""
+    for order in plan.orders:
+        step = next((step for step in steps if step.name == order.name), None)
+        for column, target in order.contract.references.items() if step else ():
+            other = next((one for one in steps if one.name == target.partition(".")[0]), None)
+            if step and other and other is not step:
+                if steps.index(other) > steps.index(step):
+                    if any(step.name in tables_read(one) for one in steps):
+                        continue
+                    steps.append(steps.pop(steps.index(step)))
+                step.references[column] = target
+
+
+def _source_contract(bench: Bench, name: str, steps: list[Step]) -> Contract:
+    table = bench.builder.tables[name]
+    used: set[str] = set()
+    for step in (step for step in steps if name in tables_read(step)):
+        if step.sql:
+            query = Query(bench.builder.database, bench.builder.physical(step.sql))
+            used |= set(record_contract(query, []).tables.get(table.name, {}))
+        else:
+            used |= {column.name for column in table.columns if step.ask or repr(column.name) in step.python}
+    names = {column.name for column in table.columns}
+    columns = {one.name: kind_of(one.type) for one in table.columns if one.name in (used or names)}
+    return Contract(columns=columns, unreadable=[one for one in columns if f"{one}_unparsed" in names])
+
+
+def _answer(goal: str, table: Table) -> str:
+    if blanks := blanks_in(goal):
+        return "\n".join(blank.template for blank in blanks)
+    names = [column.name for column in table.columns]
+    if table.row_count != 1 or len(names) > _FIGURES_IN_A_TEXT:
+        return ""
+    labels = [name.replace("_", " ").replace("{", "{{").replace("}", "}}") for name in names]
+    return "\n".join(f"{label[:1].upper()}{label[1:]}: {{#{at}}}" for at, label in enumerate(labels, 1))

@@ -1,0 +1,110 @@
+"""Steps that passed their checks, kept to be tried first when a like instruction comes again."""
+
+import hashlib
+import os
+import re
+import secrets
+from contextlib import suppress
+from pathlib import Path
+
+import ramify
+from ramify.folders import home_folder
+from ramify.teams.data.pipelines.bench import Bench, at_bench
+from ramify.teams.data.pipelines.desk import Desk, Kept
+from ramify.teams.data.pipelines.planning.order import Order
+from ramify.teams.data.words import squash, stem
+
+_TOKEN = re.compile(r"\d+(?:\.\d+)?(?!\w)|\w+|[<>=%+*/!-]")
+_MOST_CHANGES = 3
+_MOST_TRIED = 2
+
+
+@ramify.tool(name="look in the library")
+def recall(desk: Desk, order: Order, way: str) -> list[Kept]:
+    """With each reply put in the terms of this order."""
+    words = _words(order)
+    files = sorted(_folder().glob(f"{way}-{len(words)}-*.json")) if _is_on() else []
+    if not files:
+        return []
+    with at_bench(desk) as bench:
+        tables = {table.name: [column.name for column in table.columns] for table in bench.catalogue.tables}
+        definitions = bench.brief(order.text).definitions
+    found = []
+    for file in files:
+        with suppress(OSError, ValueError):
+            kept = Kept.model_validate_json(file.read_bytes())
+            if kept.definitions == definitions and (reply := adapted(kept, words, tables)):
+                found.append(kept.model_copy(update={"reply": reply}))
+    return sorted(found, key=lambda kept: kept.words != words)[:_MOST_TRIED]
+
+
+def adapted(kept: Kept, words: list[str], tables: dict[str, list[str]]) -> str | None:
+    """A like order differs only in numbers, and in the names of tables and columns."""
+    here = {stem(squash(name)): name for table, columns in tables.items() for name in (table, *columns)}
+    there = {stem(squash(name)): name for name in kept.names}
+    changes: dict[str, str] = {}
+    for old, new in zip(kept.words, words, strict=True):
+        if old == new:
+            continue
+        if old[0].isdigit() and new[0].isdigit():
+            pair, is_traceable = (
+                (old, new),
+                _TOKEN.findall(kept.reply).count(old) == kept.words.count(old) == 1,
+            )
+        else:
+            pair = (there.get(stem(squash(old)), ""), here.get(stem(squash(new)), ""))
+            is_traceable = all(pair) and pair[0] in _TOKEN.findall(kept.reply) and old not in words
+        if not is_traceable or changes.setdefault(*pair) != pair[1]:
+            return None
+    for name, columns in kept.tables.items():
+        needed = {changes.get(column, column) for column in columns}
+        fitting = [table for table, has in tables.items() if needed <= set(has)]
+        if changes.get(name, name) not in fitting:
+            if len(fitting) != 1 or not needed:
+                return None
+            changes[name] = fitting[0]
+    if len(changes) > _MOST_CHANGES + len(kept.tables) or not all(map(_TOKEN.fullmatch, changes.values())):
+        return None
+    return _TOKEN.sub(lambda token: changes.get(token[0], token[0]), kept.reply)
+
+
+def entry_for(bench: Bench, order: Order, reply: str) -> Kept | None:
+    """None for an order whose dates would go stale."""
+    brief, named = bench.brief(order.text), set(_TOKEN.findall(reply))
+    tables = {
+        table.name: [column.name for column in table.columns if column.name in named]
+        for table in bench.catalogue.tables
+        if table.name in named
+    }
+    if brief.periods:
+        return None
+    names, run = bench.catalogue.names(), ramify.run_id()
+    return Kept(
+        words=_words(order), definitions=brief.definitions, tables=tables, names=names, reply=reply, run=run
+    )
+
+
+@ramify.tool(name="add to the library")
+def keep(learnt: list[tuple[str, Kept]]) -> None:
+    for way, kept in learnt if _is_on() else []:
+        digest = hashlib.sha256(repr((kept.words, kept.definitions, kept.tables)).encode()).hexdigest()[:16]
+        with suppress(OSError):  # without it, the next time is only slower
+            _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+            partial = _folder() / f"{secrets.token_hex(8)}.partial"
+            partial.write_text(kept.model_dump_json(indent=1), encoding="utf-8")
+            partial.replace(_folder() / f"{way}-{len(kept.words)}-{digest}.json")
+
+
+def _words(order: Order) -> list[str]:
+    """Case counts only in quotes, where the words may be a value to write."""
+    parts = re.split(r"""("[^"]*"|(?<!\w)'[^']*')""", order.text)
+    text = "".join(part if at % 2 else part.lower() for at, part in enumerate(parts))
+    return [word for word in _TOKEN.findall(text) if word not in ("the", "please")]
+
+
+def _folder() -> Path:
+    return home_folder() / "steps"
+
+
+def _is_on() -> bool:
+    return os.environ.get("RAMIFY_REUSE") != "0"

@@ -1,0 +1,1 @@
+"""From a goal to orders: one for each agent, in phases."""

@@ -1,0 +1,80 @@
+"""The names that a goal gives to the tables and columns that it asks for."""
+
+import re
+
+from ramify.files.names import plain_identifier
+
+_NAME = r"""[`'"*]*([A-Za-z]\w*)(?:\.csv|\.xlsx)?[`'"*]*"""
+_CODE_NAME = (
+    r"""[`'"*]*((?<=[`'"*])[A-Za-z]\w*|[A-Za-z]\w*_\w+|[A-Za-z]\w*(?=\.csv))(?:\.csv|\.xlsx)?[`'"*]*"""
+)
+_TABLE = r"(?:table|file|output|result|mart|model)"
+_TABLE_NAMES = [
+    rf"\b(?:{_TABLE}|one|another),? (?:called|named) {_NAME}",
+    rf"\b(?:call|name) (?:the|that|this) {_TABLE} {_NAME}",
+    rf"\b(?:save|write|store|output)(?: it| that| them| this| the [\w ]{{1,30}}?)? (?:as|to|into) (?:a table )?{_CODE_NAME}",
+    rf"\b(?:a|one|the|second|first|another) (?:\w+ )?{_TABLE}[,:]? {_CODE_NAME}(?=[,:]| with| that| which| of| holding| containing| listing| showing| giving)",
+    rf"(?:\b(?:build|create|make|produce)|\btables?:) {_CODE_NAME}(?=[,:]| with| from| \()",
+    rf"(?:^|[:;,] (?:and )?|\bthe ){_NAME}(?: {_TABLE})?(?::|,? (?:has|holds|with|should have|gets|is)| \(|,) ?(?:exactly )?one row\b",
+    r"^([A-Za-z]\w*_\w+)(?:: | with | lists | holds )(?=.*(?:,| and ))",
+]
+_NOT_A_NAME = re.compile(
+    r"it|table|result|output|that|which|this|each|one|first|second|other|mart|file", re.I
+)
+_OPENS_A_LIST = re.compile(
+    r"(?:\b(?:columns?|fields)(?: should be| must be| are| named| called)?[:,]? |"
+    r"\b(?:with|of|output|want|need|give me|give|list|show|return|only|just|keep|showing|holding|containing|listing) |: |\()",
+    re.I,
+)
+_ADDS_TO = re.compile(
+    r"\b(add\w*|new|plus|extra|drop|remove|rename|fill|same|sum|total|mean|average|trim)\b[^.,:]{0,25}$", re.I
+)
+_ITEM = re.compile(rf"{_NAME}(?: \((.*?)\)| = (.*))?")
+_DESCRIBED = re.compile(r"\|? ?((?:`?[A-Za-z]\w*`?(?:, | and )?)+) ?(?::| \| | [-–=] ) ?(.+?)[ |]*")
+
+
+def table_named(text: str) -> str | None:
+    found = (match for pattern in _TABLE_NAMES for match in re.finditer(pattern, text, re.I))
+    name = next((match[1] for match in found if not _NOT_A_NAME.fullmatch(match[1])), None)
+    return name and plain_identifier(name)[:60]
+
+
+def columns_named(lines: str, text: str) -> tuple[dict[str, str], str]:
+    """The columns that a goal lists, each with what is said of it; and its words from that list on."""
+    described: dict[str, str] = {}
+    for line in lines.split("\n"):
+        if (found := _DESCRIBED.fullmatch(line)) and not table_named(line):
+            names = [name for name in re.findall(r"\w+", found[1]) if name != "and"]
+            described |= {
+                name: found[2] for name in names if name.lower() not in ("column", "columns", "note")
+            }
+    if len(described) > 2:
+        return described, ""
+    best: tuple[dict[str, str], str] = ({}, "")
+    for opening in _OPENS_A_LIST.finditer(text):
+        columns = {} if _ADDS_TO.search(text[: opening.start()]) else _listed(text[opening.end() :])
+        is_plain = "olumn" in opening[0] or len(code_names(" ".join(columns))) > 0 or len(columns) > 2
+        if len(columns) > 1 and is_plain and len(columns) >= len(best[0]):
+            best = (columns, best[1] or text[max(text.rfind(". ", 0, opening.start()), 0) :])
+    return best
+
+
+def _listed(text: str) -> dict[str, str]:
+    """Single words between commas, up to the first item that is more than that."""
+    columns = {}
+    sentence = re.split(r"[.;?](?: |$)(?![^()]*\))", text)[0]
+    sentence = re.sub(r"^([^(]*)\).*", r"\1", sentence)
+    for item in re.split(r"(?:,? and |, )(?![^()]*\))", sentence):
+        if not (found := _ITEM.match(item.strip())):
+            break
+        if found.end() == len(item.strip()) or "_" in found[1]:
+            columns[found[1]] = found[2] or found[3] or ""
+        if found.end() < len(item.strip()):
+            break
+    return columns
+
+
+def code_names(text: str) -> list[str]:
+    """Words that can only be names: `net_sales`, or any in backticks."""
+    found = re.findall(r"`([A-Za-z]\w*)`|(?<![\w'\"./])([A-Za-z]\w*_\w+)(?![\w(]|\.\w)", text)
+    return list(dict.fromkeys(one or other for one, other in found))

@@ -1,0 +1,65 @@
+"""Who makes the plan, and what is tried when it fails."""
+
+import re
+
+import ramify
+from ramify.teams.data.pipelines.agent import settle
+from ramify.teams.data.pipelines.desk import Desk
+from ramify.teams.data.pipelines.phases import phases_of
+from ramify.teams.data.pipelines.planning.by_code import plan_by_code
+from ramify.teams.data.pipelines.planning.by_model import plan_by_model
+from ramify.teams.data.pipelines.planning.clauses import sentences_of
+from ramify.teams.data.pipelines.planning.order import Order, Plan, merged
+from ramify.teams.data.pipelines.profiling import schema_of
+
+
+@ramify.task(name="plan")
+async def first_plan(desk: Desk, targets: list[Order]) -> tuple[Desk, Plan]:
+    if targets:
+        plan = Plan(orders=_with_targets(desk.goal, targets), is_given=True)
+    elif not desk.is_tabular:
+        plan = Plan(orders=[Order(text=desk.goal, phase="analyse", output=True)])
+    elif desk.rope.led:
+        plan = plan_by_code(desk.goal)
+    else:
+        schema = await schema_of(desk)
+        plan = await plan_by_model(desk.goal, schema, [])
+        answers, assumed = await settle(plan.doubts)
+        desk = desk.model_copy(update={"answers": answers, "assumptions": list(assumed.values())})
+        if any(answers.get(doubt.question) not in (None, next(iter(doubt.options))) for doubt in plan.doubts):
+            plan = await plan_by_model(desk.goal, schema, _settled(desk))
+    ramify.note("; ".join(order.text for order in plan.orders))
+    return desk, plan
+
+
+@ramify.task(name="plan again")
+async def next_plan(desk: Desk, failed: Plan, faults: list[str]) -> Plan | None:
+    """A small model writes each phase whole, in Python. None when there is nothing else to try."""
+    if desk.rope.led or not desk.is_tabular or failed.is_given:
+        whole = [merged(orders) for orders in phases_of(failed)]
+        is_new = len(whole) < len(failed.orders)
+        return Plan(orders=whole, chart=failed.chart, in_python=True) if is_new else None
+    history = [*_settled(desk), *(f"An earlier plan failed: {fault}" for fault in faults)]
+    return await plan_by_model(desk.goal, await schema_of(desk), history)
+
+
+def _settled(desk: Desk) -> list[str]:
+    return [
+        *(f"Settled: {one} {answer}" for one, answer in desk.answers.items()),
+        *(f"Settled: {one}" for one in desk.assumptions),
+    ]
+
+
+def _with_targets(goal: str, targets: list[Order]) -> list[Order]:
+    """The goal may add orders to prepare the inputs, and details that hold for every table."""
+    orders = plan_by_code(goal).orders
+    first = [
+        one.model_copy(update={"output": False, "name": None})
+        for one in orders
+        if one.phase == "prepare" and one.is_an_order
+    ]
+    built = " ".join(one.text for one in orders if one.phase != "prepare" or not one.is_an_order)
+    details = " ".join(
+        one for one in sentences_of(built) if not re.search(r"\.ya?ml|\b(models?|schema|yaml)\b", one, re.I)
+    )
+    return [*first, *(one.model_copy(update={"text": f"{details}\n{one.text}".strip()}) for one in targets)]

@@ -1,0 +1,23 @@
+"""The three ways to write a step, in the order in which an agent tries them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ramify import Request
+from ramify.teams.data.pipelines.bench import Bench
+from ramify.teams.data.pipelines.planning.order import Order
+from ramify.teams.data.pipelines.ways import by_operator, by_python, by_sql
+
+
+@dataclass(frozen=True)
+class Way:
+    request: Callable[[Bench, Order], Request]
+    carry_out: Callable[[Bench, Order, str], bool]
+    """Puts a reply's steps on the bench, or raises `Fault`. False if the model passed."""
+
+
+WAYS = {
+    "operator": Way(by_operator.request, by_operator.carry_out),
+    "sql": Way(by_sql.request, by_sql.carry_out),
+    "python": Way(by_python.request, by_python.carry_out),
+}

@@ -1,0 +1,128 @@
+"""What becomes of the rows that a join finds no match for. The goal decides, or else the person."""
+
+import re
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from ramify.files import QueryError
+from ramify.plurals import counted
+from ramify.teams.data.mending.draft import Draft, aggregates, conjuncts, own, source_nodes
+from ramify.teams.data.mending.grouping import resolve
+from ramify.teams.data.mending.repeats import aliases_in
+from ramify.teams.data.pipelines.bench import Bench
+from ramify.teams.data.pipelines.planning.clauses import sentences_of
+from ramify.teams.data.pipelines.planning.order import Order
+
+_SPEAKS_OF_THEM = re.compile(
+    r"\b(with no|without|ha(s|ve) no(ne)?|no match\w*|unmatched|if (none|nothing|there (is|are) no)|never|"
+    r"not (in|found|listed)|(is|are|do|does)n't|unknown|orphan\w*|even (those|if|when)|(or|else) (0|zero)|"
+    r"for (all|every)|keep (all|every)|including those)\b",
+    re.I,
+)
+_LEAVES_THEM_OUT = re.compile(
+    r"\b(drop\w*|leav\w+ out|left out|exclud\w+|ignor\w+|omit\w*|skip\w*|discard\w*|only|remov\w+)\b", re.I
+)
+_ZERO = re.compile(r"(?<!not )(?<![\d.-])\b(0|zero)\b(?![.,-]?\d)", re.I)
+_EMPTY = re.compile(r"(?<!not )\b(null|empty|blank)\b", re.I)
+
+
+def settle_unmatched(bench: Bench, draft: Draft, order: Order) -> None:
+    select = draft.tree
+    if not isinstance(select, exp.Select) or not (joins := select.args.get("joins")):
+        return
+    tables, where = draft.tables(select), select.args.get("where")
+    seeks_them = where is not None and where.find(exp.Is)
+    if (
+        seeks_them
+        or len(tables) < len(source_nodes(select))
+        or not all(join.args.get("on") for join in joins)
+    ):
+        return
+    main = _main_table(draft, select)
+    keeping, leaving = (
+        _with_sides(draft, select, main, keep=True),
+        _with_sides(draft, select, main, keep=False),
+    )
+    try:
+        written, kept, left = (
+            draft.database.query(one.sql("duckdb"), max_rows=1).row_count
+            for one in (select, keeping, leaving)
+        )
+    except QueryError:
+        return
+    said = [sentence for sentence in sentences_of(order.text) if _SPEAKS_OF_THEM.search(sentence)]
+    if kept > left:
+        rows = f"{counted(kept - left, 'row')} that would come from {tables[main].name}"
+        others = " or ".join(table.name for alias, table in tables.items() if alias != main)
+        options = {
+            "keep": f"{rows}, with no match in {others}, stay in.",
+            "drop": f"{rows}, with no match in {others}, are left out.",
+        }
+        if said:
+            choice = "drop" if all(map(_LEAVES_THEM_OUT.search, said)) else "keep"
+        else:
+            likeliest = options if written == kept else dict(reversed(options.items()))
+            choice = bench.decide(
+                f"There are {rows}, with no match in {others}. Keep or drop them?", likeliest
+            )
+        if written != (kept if choice == "keep" else left) and (bench.desk.rope.led or not said):
+            select = draft.tree = keeping if choice == "keep" else leaving
+            draft.record(f"chose to {choice} the rows with no match")
+    if kept > left and bench.desk.rope.led:
+        _zero_or_empty(draft, select, main, order, " ".join(said))
+
+
+def _main_table(draft: Draft, select: exp.Select) -> str:
+    """The one that the result has a row for."""
+    group = select.args.get("group")
+    places = [draft.place(resolve(select, key)) for key in group.expressions] if group else []
+    aliases = list(draft.tables(select))
+    return next((place.alias for place in places if place and place.column.unique), aliases[0])
+
+
+def _with_sides(draft: Draft, select: exp.Select, main: str, *, keep: bool) -> exp.Select:
+    copy = select.copy()
+    position = list(draft.tables(select)).index(main)
+    for at, join in enumerate(copy.args["joins"], 1):
+        join.set("kind", None)
+        join.set("side", None if not keep or at < position else "RIGHT" if at == position else "LEFT")
+    if keep and (where := copy.args.get("where")):  # a test on the other side would drop them again
+        kept = []
+        for test in conjuncts(where.this):
+            about = aliases_in(draft, test)
+            joins = [
+                one
+                for one in copy.args["joins"]
+                if one.side == "LEFT" and about == {one.this.alias_or_name.lower()}
+            ]
+            if joins and select.args.get("group"):
+                joins[0].on(test.copy(), copy=False)
+            else:
+                kept.append(test)
+        copy.set("where", exp.Where(this=exp.and_(*kept)) if kept else None)
+    return copy
+
+
+def _zero_or_empty(draft: Draft, select: exp.Select, main: str, order: Order, said: str) -> None:
+    for item in _totals_of_others(draft, select, main):
+        words = order.columns.get(item.alias, "")
+        if not (_ZERO.search(words) or _EMPTY.search(words)):
+            words = "" if any(map(_ZERO.search, order.columns.values())) else said
+        is_zero, is_empty, value = bool(_ZERO.search(words)), bool(_EMPTY.search(words)), item.this
+        if is_zero and not is_empty and value.find(exp.Sum) and not value.find(exp.Coalesce):
+            item.set("this", exp.Coalesce(this=value, expressions=[exp.Literal.number(0)]))
+        elif is_empty and not is_zero:
+            for filler in [node for node in value.find_all(exp.Coalesce) if node.expressions[-1].name == "0"]:
+                filler.replace(filler.this)
+            if isinstance(item.this, exp.Count):
+                item.set("this", exp.Nullif(this=item.this, expression=exp.Literal.number(0)))
+
+
+def _totals_of_others(draft: Draft, select: exp.Select, main: str) -> Iterator[exp.Alias]:
+    for item in select.expressions:
+        is_total = (
+            isinstance(item, exp.Alias) and aggregates(select, item) and not own(select, exp.Window, item)
+        )
+        if is_total and main not in aliases_in(draft, item):
+            yield item
