@@ -35,3 +35,16 @@ def test_text_shows_warnings_and_lets_no_cell_steer_the_terminal(path, capsys):
 def test_bad_input_exits_with_2_and_its_cause(path, capsys, extra, cause):
     assert main(["tables", path, *extra]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_text_shows_the_title_above_a_table(path, capsys):
+    assert main(["tables", path]) == 0
+    assert "\n  title: Sales\n" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("before", [[], ["recipe"], ["run", "goal", "--max-calls"]])
+@pytest.mark.parametrize("password", ["secret", "a secret", "it's\"secret", "x' is not secret"])
+def test_a_url_in_the_wrong_place_is_not_repeated(before, password, capsys):
+    assert main([*before, f"postgresql://ann:{password}@localhost/shop", "--json"]) == 2
+    shown = "".join(capsys.readouterr())
+    assert "postgresql://…" in shown and "secret" not in shown

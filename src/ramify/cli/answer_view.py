@@ -17,6 +17,8 @@ from ramify.plurals import counted
 
 _PREVIEW_ROWS = 20
 _CELL_WIDTH = 60
+_TITLES = {"sql": "SQL", "reused": "Steps reused from earlier runs", "diff": "Changes to the recipe"}
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def answer_lines(console: Console, answer: Answer) -> Iterator[Text]:
@@ -34,8 +36,7 @@ def _sections(console: Console, answer: Answer) -> Iterator[list[Text]]:
         yield [Text("  ") + line for line in _table(console, answer.table)]
     for kind in dict.fromkeys(item.kind for item in answer.evidence):
         texts = [item.text for item in answer.evidence if item.kind == kind]
-        title = "SQL" if kind == "sql" else one_line(kind, 40).capitalize()
-        yield _titled(title, indented("\n".join(texts), "  ", "cyan" if kind == "sql" else ""))
+        yield _titled(_TITLES.get(kind) or one_line(kind, 40).capitalize(), _evidence(kind, texts))
     checks = [
         Text.assemble(
             "  ",
@@ -50,7 +51,18 @@ def _sections(console: Console, answer: Answer) -> Iterator[list[Text]]:
     yield _titled("Files", [Text(f"  {harmless(_short_path(file))}") for file in files])
     if answer.recipe is not None:
         command = f"ramify rerun {shlex.quote(_short_path(answer.recipe))}"
-        yield _titled("Recipe (reruns with no model)", indented(command, "  "))
+        asks = any(item.kind == "model" for item in answer.evidence)
+        title = "Recipe (needs a model for new rows)" if asks else "Recipe (reruns with no model)"
+        yield _titled(title, indented(command, "  "))
+
+
+def _evidence(kind: str, texts: list[str]) -> list[Text]:
+    if kind in ("sql", "python"):
+        return indented("\n\n".join(texts), "  ", "cyan")
+    if kind != "diff":
+        return indented("\n".join(texts), "  ")
+    lines = "".join(texts).removesuffix("\n").replace("\r\n", "\n").split("\n")
+    return [shown for line in lines for shown in indented(line, "  ", _DIFF_STYLES.get(line[:1], ""))]
 
 
 def _titled(title: str, lines: list[Text]) -> list[Text]:

@@ -4,6 +4,7 @@ import argparse
 import importlib
 import io
 import os
+import re
 import sys
 import threading
 from collections.abc import Sequence
@@ -15,10 +16,13 @@ from ramify.errors import RamifyError, UsageError
 
 # Each is a module of this package with `add_parser(subparsers)`. Heavy imports belong in its handler.
 COMMANDS = ["run", "rerun", "recipe", "resume", "runs", "show", "tables", "motion", "models", "doctor"]
+_REST_OF_A_URL = re.compile(r"://.*?(?=['\"] (\(choose from|is not) [^@]*\Z|\Z)", re.DOTALL)
+"""argparse repeats what it cannot take, which may hold a password."""
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        message = _REST_OF_A_URL.sub("://…", message)
         raise UsageError(f"{message}\nSee `{self.prog} --help`.")
 
 

@@ -79,6 +79,7 @@ def _describe(table: "Table", preview: "Rows") -> list[str]:
     rows = "1 row" if table.row_count == 1 else f"{table.row_count:,} rows"
     return [
         f"{table.name}: {rows} from {table.source}",
+        *([f"  title: {' '.join(table.title.split())}"] if table.title else []),
         *(f"  {line}" for line in _aligned(preview)),
         *(f"  {'warning' if note in table.warnings else 'note'}: {note}" for note in table.notes),
     ]

@@ -6,13 +6,13 @@ from pathlib import Path
 from ramify.answer import Answer
 from ramify.files import Database, Table
 from ramify.files.engine import identifier
+from ramify.files.remote.outbox import TABLE_SUFFIXES
 from ramify.recipes.pipelines.builder import Builder
 from ramify.recipes.pipelines.pipeline import Pipeline
 from ramify.recipes.pipelines.pipeline_file import draft_beside_outputs
 from ramify.recipes.pipelines.placing import Placing, placing
 
 _SPREADSHEET_ROWS = 200_000
-_TABLE_SUFFIXES = (".csv", ".xlsx", ".parquet")
 
 
 def write_outputs(
@@ -24,7 +24,7 @@ def write_outputs(
         for step in pipeline.steps:
             rejected = f"{step.name}_rejected"
             for name in [step.name] * step.output + [rejected]:
-                for suffix in _TABLE_SUFFIXES:
+                for suffix in TABLE_SUFFIXES:
                     place.remove(Path(f"{name}{suffix}"))
             place.remove(Path(f"{step.name}.png"))
             for name in [step.name] * step.output + [rejected] * bool(builder.rejected(step)):
