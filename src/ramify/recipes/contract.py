@@ -131,7 +131,7 @@ def misfits(table: Table, columns: dict[str, Kind], is_a_file: bool = True) -> l
     problems = []
     if missing := [name for name in columns if name.lower() not in kinds]:
         others = [one.name for one in table.columns if one.name.lower() not in map(str.lower, columns)]
-        guesses = "".join(f" Is {name} now {near}?" for name in missing for near in _like(name, others))
+        guesses = "".join(f" Is {name} now {near}?" for name in missing for near in like(name, others))
         problems.append(
             f"{table.name} has no column {' or '.join(missing)}; its columns are "
             f"{_listed([column.name for column in table.columns])}.{guesses} "
@@ -147,7 +147,7 @@ def misfits(table: Table, columns: dict[str, Kind], is_a_file: bool = True) -> l
     return problems
 
 
-def _like(name: str, others: list[str]) -> list[str]:
+def like(name: str, others: list[str]) -> list[str]:
     plain = {other.lower().replace(" ", "_"): other for other in others}
     return [plain[near] for near in difflib.get_close_matches(name.lower(), plain, n=1, cutoff=0.55)]
 

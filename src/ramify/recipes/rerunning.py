@@ -9,6 +9,7 @@ from ramify.files import open_tables
 from ramify.kernel.context import now
 from ramify.kernel.task import task
 from ramify.recipes.pipelines import Pipeline, read_pipeline, run_pipeline
+from ramify.recipes.pipelines.runner import TRY_REPAIR
 from ramify.recipes.pipelines.workshop import off_the_loop
 from ramify.recipes.recipe import Recipe
 from ramify.recipes.recipe_file import RECIPE_NAME, kind_of_recipe, read_recipe
@@ -22,12 +23,15 @@ def read_any(file: Path) -> Recipe | Pipeline:
 @task
 async def rerun(job: Job, recipe_file: Path, values: dict[str, str]) -> Answer:
     """Runs the recipe on the job's files. A recipe that is already in `job.out` is left as it is."""
-    recipe = _for_job(recipe_file, job)
+    recipe = recipe_for(recipe_file, job)
     out = None if job.out is None else Path(job.out)
     if isinstance(recipe, Pipeline):
-        if values or job.as_of:
-            raise UsageError("A pipeline has no parameters. Leave out --set and --as-of, and edit its steps.")
+        refuse_parameters(job, values)
         answer = await run_pipeline(recipe, recipe_file, out, paths=job.paths)
+        if any(
+            check.name == step.name and not check.passed for check in answer.checks for step in recipe.steps
+        ):
+            answer.text += f"\nIf an input has changed, {TRY_REPAIR}"
     else:
         answer = await off_the_loop(_run_query, recipe, job, values, out)
     if answer.answered and answer.recipe is None:
@@ -39,12 +43,17 @@ async def rerun(job: Job, recipe_file: Path, values: dict[str, str]) -> Answer:
 async def export(job: Job, recipe_file: Path, target: Literal["dbt", "script"]) -> Answer:
     from ramify.recipes.pipelines.exporting import export_pipeline
 
-    if not isinstance(recipe := _for_job(recipe_file, job), Pipeline):
+    if not isinstance(recipe := recipe_for(recipe_file, job), Pipeline):
         raise UsageError(f"{recipe_file} is one query, not a pipeline. Copy its sql to use it elsewhere.")
     return await export_pipeline(recipe, recipe_file, target, Path(job.out or target), job.paths)
 
 
-def _for_job(file: Path, job: Job) -> Recipe | Pipeline:
+def refuse_parameters(job: Job, values: dict[str, str]) -> None:
+    if values or job.as_of:
+        raise UsageError("A pipeline has no parameters. Leave out --set and --as-of, and edit its steps.")
+
+
+def recipe_for(file: Path, job: Job) -> Recipe | Pipeline:
     recipe = read_any(file)
     recipe.inputs = [str(path) for path in job.paths]
     recipe.reading |= job.reading

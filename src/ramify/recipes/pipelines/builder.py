@@ -15,24 +15,28 @@ from sqlglot import exp
 
 from ramify.answer import Check
 from ramify.errors import UsageError
-from ramify.files import Database, QueryError, Table
+from ramify.files import Database, QueryError, Rows, Table
 from ramify.files.engine import first_line, identifier
 from ramify.kernel.errors import Rejected
+from ramify.plurals import counted
 from ramify.recipes.checks.sums import check_sums
 from ramify.recipes.contract import misfits
 from ramify.recipes.pipelines.asking.answers import Unanswered, known_answers, note_values
 from ramify.recipes.pipelines.asking.tables import answers_table, distinct_values, save_answers
 from ramify.recipes.pipelines.charts.points import points_of
 from ramify.recipes.pipelines.completing import check_chart
+from ramify.recipes.pipelines.drift.broken_rules import broken_rules
+from ramify.recipes.pipelines.drift.departures import departures
+from ramify.recipes.pipelines.drift.probe import Drift, Probe
 from ramify.recipes.pipelines.monitor import warnings_about
-from ramify.recipes.pipelines.pipeline import Ask, Chart, Contract, Step
+from ramify.recipes.pipelines.pipeline import Ask, Chart, Contract, Step, Usual
 from ramify.recipes.pipelines.python_code import BadCode, is_unsteady, parameters
 from ramify.recipes.pipelines.python_steps import MEMORY_MB, STANDALONE, Sandboxed
 from ramify.recipes.pipelines.rules import python_table, queries, reasons, rules, stages
 from ramify.recipes.query import Query, parse, tables_named, with_tables
 
 SECONDS = 3600
-_OFFENDERS_SHOWN = 3
+_FAULTS_SHOWN = 4
 _UNSTEADY = re.compile(r"now|today|age|ago|(get_)?current_.*|localtime.*|transaction_time.*|rand.*|.*uuid.*")
 
 
@@ -40,6 +44,8 @@ class Outcome(BaseModel):
     check: Check
     warnings: list[str] = []
     was_kept: bool = False
+    drifts: list[Drift] = []
+    """What lies behind the check and the warnings, for a repair."""
 
 
 class Builder:
@@ -61,6 +67,19 @@ class Builder:
 
     def add_source(self, name: str, table: Table) -> None:
         self.tables[name], self._digests[name] = table, self.database.version_of(table)
+
+    def adapt(self, name: str, sql: str) -> None:
+        """Puts a query of a source in that source's place. Raises `QueryError`."""
+        file = self.save(sql)
+        table = self.database.adopt(name, file, self.physical(sql))
+        self.tables[name], self._digests[name] = table, file.stem
+
+    def rows(self, sql: str, max_rows: int = 1) -> Rows:
+        """Of a query that names the pipeline's tables. Raises `QueryError`."""
+        return self.database.query(self.physical(sql), max_rows=max_rows, seconds=self._seconds)
+
+    def probe(self, name: str) -> Probe:
+        return Probe(self.database, name, self.tables[name], self.rows)
 
     def beside(self, names: Mapping[str, str], *, seconds: float) -> "Builder":
         """Another, for trials, that starts with only the tables in `names`, each under its new name."""
@@ -103,7 +122,8 @@ class Builder:
         return file
 
     def check(self, name: str, contract: Contract) -> Outcome:
-        needs = [f"SELECT * FROM {identifier(name)}", *(rule.sql for rule in rules(name, contract))]
+        needs = [f"SELECT * FROM {identifier(one)}" for one in (name, *_matched(contract))]
+        needs += [rule.sql for rule in rules(name, contract)]
         file = self._file(self._digest(needs, contract.model_dump_json()), ".json")
         with suppress(OSError, ValueError):
             return Outcome.model_validate_json(file.read_bytes())
@@ -190,26 +210,22 @@ class Builder:
         if problems := misfits(table.model_copy(update={"name": name}), contract.columns, is_a_file=False):
             language = "Python" if isinstance(contract, Step) and contract.python else "SQL"
             return _failed(name, " ".join(problems).replace("'s SQL.", f"'s {language}."))
-        held = ["columns"] * bool(contract.columns)
-        for rule in rules(name, contract):
-            if unknown := [other for other in tables_named(rule.sql) if other not in self._digests]:
-                return _failed(
-                    name, f"the contract of {name} names {unknown[0]}, which is no source or earlier step."
-                )
-            try:
-                sql = f"SELECT * FROM (\n{self.physical(rule.sql)}\n) ORDER BY 1"
-                found = self.database.query(sql, max_rows=_OFFENDERS_SHOWN, seconds=self._seconds)
-            except QueryError as error:
-                return _failed(name, f"the {rule.kind} rule of {name} cannot be tested. {first_line(error)}")
-            if found.row_count:
-                more = f", and {found.row_count - len(found.rows):,} more" * (
-                    found.row_count > len(found.rows)
-                )
-                return _failed(
-                    name, f"{rule.fault}: {', '.join(str(row[0])[:80] for row in found.rows)}{more}."
-                )
-            held.append(rule.kind.replace("_", " "))
-        warnings = []
+        listed = list(rules(name, contract))
+        named = [other for rule in listed for other in tables_named(rule.sql)] + _matched(contract)
+        if unknown := [other for other in named if other not in self._digests]:
+            return _failed(
+                name, f"the contract of {name} names {unknown[0]}, which is no source or earlier step."
+            )
+        probe = self.probe(name)
+        drifts = list(broken_rules(probe, listed, contract.key))
+        if not any(drift.kind == "error" for drift in drifts):
+            named_already = {drift.column for drift in drifts}
+            drifts += [one for one in departures(probe, contract.usual) if one.column not in named_already]
+        if any(drift.stops for drift in drifts):
+            return outcome_of(name, drifts)
+        held = ["columns"] * bool(contract.columns) + [rule.kind.replace("_", " ") for rule in listed]
+        held += ["as usual"] * (contract.usual != Usual() and not drifts)
+        warnings = [drift.text for drift in drifts]
         if isinstance(contract, Step):
             if (
                 contract.sql
@@ -218,11 +234,10 @@ class Builder:
                 return _failed(name, f"in {name}, {sums.detail}")
             if contract.rows_of and not contract.ask:
                 rejected = self.rejected(contract)
-                warnings = [
-                    *warnings_about(self.database, contract, table, rejected, self.tables[contract.rows_of])
-                ]
+                given = self.tables[contract.rows_of]
+                warnings += warnings_about(self.database, contract, table, rejected, given)
         detail = ", ".join(dict.fromkeys(held)) or "it has no contract"
-        return Outcome(check=Check(name=name, passed=True, detail=detail), warnings=warnings)
+        return Outcome(check=Check(name=name, passed=True, detail=detail), warnings=warnings, drifts=drifts)
 
     def rejected(self, step: Step) -> int:
         return self.tables[f"{step.name}_rejected"].row_count if reasons(step) else 0
@@ -235,6 +250,18 @@ class Builder:
     def _file(self, digest: str, suffix: str) -> Path:
         self._used.add(file := self._workspace / f"{digest}{suffix}")
         return file
+
+
+def outcome_of(name: str, drifts: Sequence[Drift]) -> Outcome:
+    """Of a table that some of them stop."""
+    faults = [drift.text for drift in drifts if drift.stops]
+    more = [f"It has {counted(len(faults) - _FAULTS_SHOWN, 'more fault')}."] * (len(faults) > _FAULTS_SHOWN)
+    check = Check(name=name, passed=False, detail=" ".join([*faults[:_FAULTS_SHOWN], *more]))
+    return Outcome(check=check, warnings=[one.text for one in drifts if not one.stops], drifts=list(drifts))
+
+
+def _matched(contract: Contract) -> list[str]:
+    return [target.partition(".")[0] for target, _ in contract.usual.matches.values()]
 
 
 @cache

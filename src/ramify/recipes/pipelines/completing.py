@@ -6,7 +6,7 @@ from ramify.errors import UsageError
 from ramify.files.guard import without_semicolons
 from ramify.recipes.pipelines.asking.answers import choices, is_an_answer
 from ramify.recipes.pipelines.lineage import trace_rows
-from ramify.recipes.pipelines.pipeline import Ask, Chart, Pipeline, Step
+from ramify.recipes.pipelines.pipeline import Ask, Chart, Contract, Pipeline, Step
 from ramify.recipes.pipelines.python_code import BadCode, parameters
 from ramify.recipes.query import parse, tables_named
 
@@ -24,7 +24,20 @@ def completed(pipeline: Pipeline) -> Pipeline:
         known.append(step.name)
     if not any(step.output for step in steps):
         steps[-1].output = True
-    return pipeline.model_copy(update={"steps": steps})
+    sources = {name: _completed_source(name, source) for name, source in pipeline.sources.items()}
+    return pipeline.model_copy(update={"sources": sources, "steps": steps})
+
+
+def _completed_source(name: str, source: Contract) -> Contract:
+    if source.file_columns is None and not source.adapter:
+        return source
+    sql = without_semicolons(source.adapter.replace("\r\n", "\n")).strip()
+    if source.file_columns is None or tables_named(sql) != [name]:
+        raise UsageError(
+            f"To adapt the source {name}, give it file_columns, and in steps/{name}.sql one SELECT that "
+            f"reads only {name}."
+        )
+    return source.model_copy(update={"adapter": sql})
 
 
 def completed_step(given: Step, known: Collection[str]) -> Step:
@@ -39,6 +52,8 @@ def completed_step(given: Step, known: Collection[str]) -> Step:
         raise UsageError(
             f"The step {step.name} needs just one of steps/{step.name}.sql, steps/{step.name}.py and ask."
         )
+    if step.file_columns is not None or step.adapter:
+        raise UsageError(f"Only a source is adapted, and {step.name} is a step. Leave out file_columns.")
     if step.ask:
         check_ask(step.ask, step.answers)
     if step.chart:

@@ -10,6 +10,28 @@ from ramify.recipes.recipe import Kind, Part, Value
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,59}$")]
 """It is also the name of a file, and of a dbt model."""
 ColumnOfTable = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*\..+$")]
+Share = Annotated[int | float, Field(ge=0, le=1)]
+Bound = int | Annotated[float, Field(allow_inf_nan=False)]
+
+
+class Usual(Part):
+    """What a table has been like. A great departure from it stops a run, and a lesser one is a warning."""
+
+    rows: Annotated[int, Field(ge=0)] | None = None
+    distinct: bool = False
+    """No row is a copy of another."""
+    filled: dict[str, Share] = Field(default_factory=dict)
+    sizes: dict[str, tuple[Bound, Bound]] = Field(default_factory=dict)
+    """Most values but zero lie between these."""
+    values: dict[str, list[str]] = Field(default_factory=dict)
+    tested: dict[str, list[str]] = Field(default_factory=dict)
+    """The values that a step looks for."""
+    any_case: list[str] = Field(default_factory=list)
+    """The columns whose case makes no difference to the steps."""
+    matches: dict[str, tuple[ColumnOfTable, Share]] = Field(default_factory=dict)
+    dates: dict[str, Literal["daily", "monthly"]] = Field(default_factory=dict)
+    unused: list[str] | None = None
+    """The other columns. A repair takes none of them for one that has been renamed."""
 
 
 class Contract(Part):
@@ -22,6 +44,27 @@ class Contract(Part):
     references: dict[str, ColumnOfTable] = Field(default_factory=dict)
     unreadable: list[str] = Field(default_factory=list)
     """A source's columns that may have stray words among their numbers or dates, which count as empty."""
+    usual: Usual = Field(default_factory=Usual)
+    file_columns: dict[str, Kind] | None = None
+    """What a source's file must have, if it has an adapter. The rest then holds of what that makes."""
+    adapter: str = ""
+    """A SELECT in which the source's own name stands for its file."""
+
+    def of_column(self, column: str) -> "Contract":
+        """Only what it says of that column."""
+
+        def narrowed(part: Part, shape: type[Part]) -> dict[str, object]:
+            fields = {name: getattr(part, name) for name in shape.model_fields}
+            by_column = {name: one for name, one in fields.items() if isinstance(one, dict) and column in one}
+            listed = {
+                name: [column] for name, one in fields.items() if isinstance(one, list) and column in one
+            }
+            return {**{name: {column: one[column]} for name, one in by_column.items()}, **listed}
+
+        usual = Usual.model_validate(narrowed(self.usual, Usual))
+        key = self.key if self.key == [column] else []
+        fields = {"usual": usual, "key": key, "file_columns": None}
+        return Contract.model_validate(narrowed(self, Contract) | fields)
 
 
 class Chart(Part):

@@ -23,6 +23,10 @@ _WIDEST = 110
 def read_pipeline(path: Path) -> Pipeline:
     """From its `recipe.toml`, and the files in `steps/` beside that. Raises `UsageError`."""
     pipeline = read_fields(path, "pipeline", Pipeline)
+    for name, source in pipeline.sources.items():
+        file = path.parent / "steps" / f"{name}.sql"
+        if source.file_columns is not None and not source.adapter and os.path.lexists(file):
+            source.adapter = read_text(file)
     for step in pipeline.steps:
         if step.ask:
             step.answers |= read_answers(path.parent / "steps" / f"{step.name}{ANSWERS}", step.ask)
@@ -97,6 +101,9 @@ def _code_files(pipeline: Pipeline) -> list[str]:
 
 def _texts(pipeline: Pipeline) -> dict[str, str]:
     texts = {RECIPE_NAME: "\n".join(_lines(pipeline)) + "\n"}
+    texts |= {
+        f"steps/{name}.sql": f"{one.adapter}\n" for name, one in pipeline.sources.items() if one.adapter
+    }
     for step in pipeline.steps:
         for language, suffix in _LANGUAGES.items():
             if code := getattr(step, language):
@@ -116,7 +123,7 @@ def _lines(pipeline: Pipeline) -> Iterator[str]:
     yield from _table("", {"format": 1, "kind": "pipeline", **fields})
     for name, source in pipeline.sources.items():
         yield f"\n[sources.{name}]"
-        yield from _table(f"sources.{name}.", source.model_dump(exclude_defaults=True))
+        yield from _table(f"sources.{name}.", source.model_dump(exclude_defaults=True, exclude={"adapter"}))
     for step in pipeline.steps:
         yield "\n[[steps]]"
         yield from _table("steps.", _step_fields(step))
@@ -134,8 +141,9 @@ def _table(prefix: str, fields: dict[str, object]) -> Iterator[str]:
     """A list or a table that is too wide for one line gets a line for each item."""
     later: list[str] = []
     for (name, value), line in zip(fields.items(), toml_pairs(fields), strict=True):
-        if len(line) > _WIDEST and isinstance(value, dict):
-            later += [f"\n[{prefix}{toml_key(name)}]", *toml_pairs(value)]
+        if isinstance(value, dict) and (len(line) > _WIDEST or name == "usual"):
+            inner = f"{prefix}{toml_key(name)}"
+            later += [f"\n[{inner}]", *_table(f"{inner}.", value)]
         elif len(line) > _WIDEST and isinstance(value, list):
             yield from (f"{toml_key(name)} = [", *(f"    {toml_value(item)}," for item in value), "]")
         else:

@@ -52,7 +52,7 @@ class Placing:
         moves = [(folder / name, self._temporary / f"earlier-{at}") for at, name in enumerate(self._removed)]
         moves += [(self.drafts / name, folder / name) for name in names]
         try:
-            _move_all([*moves, (self._temporary / RECORD, folder / RECORD)])
+            move_all([*moves, (self._temporary / RECORD, folder / RECORD)])
         finally:
             for inner in sorted({parent for name in names for parent in name.parents[:-1]}, reverse=True):
                 with suppress(OSError):  # only one that was made for nothing is empty
@@ -73,7 +73,7 @@ def placing(folder: Path) -> Iterator[Placing]:
         ) from error
 
 
-def _move_all(moves: list[tuple[Path, Path]]) -> None:
+def move_all(moves: list[tuple[Path, Path]]) -> None:
     done: list[tuple[Path, Path]] = []
     try:
         for source, target in moves:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ramify.recipes.pipelines.asking.answers import ANSWERS
 from ramify.recipes.pipelines.completing import tables_read
-from ramify.recipes.pipelines.pipeline import Ask, Contract, Pipeline, Step
+from ramify.recipes.pipelines.pipeline import Ask, Contract, Pipeline, Step, Usual
 from ramify.recipes.pipelines.rules import reasons
 
 _ROWS = {
@@ -23,7 +23,7 @@ def readme(pipeline: Pipeline) -> str:
         ["## Assumptions", _bullets(map(prose, pipeline.assumptions))] if pipeline.assumptions else [],
         ["## Sources", "A run stops before it builds anything if a source breaks its contract."],
         *(
-            [f"### {_code(name)}", _bullets(_contract(source)) or "It has no contract."]
+            [f"### {_code(name)}", _bullets(_source(name, source)) or "It has no contract."]
             for name, source in pipeline.sources.items()
         ),
         ["## Steps"],
@@ -46,6 +46,12 @@ def _rerunning(pipeline: Pipeline) -> list[str]:
     if asking := [step.name for step in pipeline.steps if step.ask]:
         needs = f"It needs a model for new rows, in {_names(asking)}. Rows that it has seen need none."
     return ["## To run it", f"In this folder:\n\n```console\n{commands}\n```", needs + inputs]
+
+
+def _source(name: str, source: Contract) -> Iterator[str]:
+    if source.adapter:
+        yield f"[steps/{name}.sql](steps/{name}.sql) first brings the file to this form."
+    yield from _contract(source)
 
 
 def _step(step: Step) -> list[str]:
@@ -95,6 +101,8 @@ def _contract(contract: Contract) -> Iterator[str]:
     yield from (f"{_code(name)} is from {low} to {high}." for name, (low, high) in contract.ranges.items())
     yield from (f"{_code(name)} matches {_code(pattern)}." for name, pattern in contract.patterns.items())
     yield from (f"Each {_code(name)} is in {_code(other)}." for name, other in contract.references.items())
+    if contract.usual != Usual():
+        yield "It is compared with what it has been like, which `usual` in `recipe.toml` records."
 
 
 def _bullets(lines: Iterable[str]) -> str:

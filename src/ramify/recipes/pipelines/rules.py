@@ -1,5 +1,6 @@
 """A contract as queries that find what breaks it. The runner and every export use these same ones."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from ramify.recipes.pipelines.asking.tables import answered_sql, filter_reasons,
 from ramify.recipes.pipelines.pipeline import Contract, Step
 
 _ROW_TESTS = {"same": "<>", "at most": ">", "at least": "<"}
+_WINDOW = re.compile(r"\)\s*over\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,9 @@ class Rule:
     fault: str
     """What is wrong if the query gives any row. Each row is one text, which names an offender."""
     sql: str
+    column: str = ""
+    where: str = ""
+    """What an offending row meets, if that can be told from the row alone. Such rules share one scan."""
 
 
 def reasons(step: Step) -> dict[str, str]:
@@ -52,7 +57,7 @@ def _judged(step: Step) -> str:
         f"\n    WHEN {test}\n    THEN {literal(reason)}" for reason, test in reasons(step).items()
     )
     made = f"(\n{_made(step)}\n) AS made"
-    if not any(" over " in test.lower() for test in step.reject.values()):
+    if not any(_WINDOW.search(test) for test in step.reject.values()):
         return f"SELECT *, CASE{cases}\nEND AS rejected_because\nFROM {made}"
     return (  # a window would reorder the rows
         f"SELECT * EXCLUDE (row_order), CASE{cases}\nEND AS rejected_because\n"
@@ -75,44 +80,38 @@ def rules(name: str, contract: Contract) -> Iterator[Rule]:
         shown = f"coalesce(CAST({value} AS VARCHAR), 'no value') || ' (' || count(*) || ')'"
         return f"SELECT {shown} AS offender FROM {table} WHERE {where} GROUP BY {value} HAVING {having}"
 
+    def of_each_row(kind: str, column: str, fault: str, where: str) -> Rule:
+        return Rule(kind, f"{name}.{column} {fault}", offenders(identifier(column), where), column, where)
+
     if contract.key:
         columns = ", ".join(map(identifier, contract.key))
         key = columns if len(contract.key) == 1 else f"row({columns})"
-        yield Rule(
-            "key",
-            f"{name} repeats its key, {', '.join(contract.key)}",
-            offenders(key, "true", "count(*) > 1"),
-        )
+        fault = f"{name} repeats its key, {', '.join(contract.key)}"
+        yield Rule("key", fault, offenders(key, "true", "count(*) > 1"))
     for column in dict.fromkeys([*contract.key, *contract.not_null]):
-        own = identifier(column)
-        yield Rule("not_null", f"{name}.{column} has empty cells", offenders(own, f"{own} IS NULL"))
+        yield of_each_row("not_null", column, "has empty cells", f"{identifier(column)} IS NULL")
     for column, values in contract.allowed.items():
-        own, listed = identifier(column), ", ".join(map(_constant, values))
-        yield Rule(
-            "allowed",
-            f"{name}.{column} has values that are not allowed",
-            offenders(own, f"{own} NOT IN ({listed})"),
-        )
+        other = f"{identifier(column)} NOT IN ({', '.join(map(_constant, values))})"
+        yield of_each_row("allowed", column, "has values that are not allowed", other)
     for column, (low, high) in contract.ranges.items():
         own = identifier(column)
         measured = own if isinstance(low, int | float) else f"CAST({own} AS DATE)"
         outside = f"{measured} NOT BETWEEN {_constant(low)} AND {_constant(high)}"
-        yield Rule("range", f"{name}.{column} has values outside {low} to {high}", offenders(own, outside))
+        yield of_each_row("range", column, f"has values outside {low} to {high}", outside)
     for column, pattern in contract.patterns.items():
-        own = identifier(column)
-        unlike = f"NOT regexp_full_match(CAST({own} AS VARCHAR), {literal(pattern)})"
-        yield Rule(
-            "pattern", f"{name}.{column} has values that do not match {pattern}", offenders(own, unlike)
-        )
+        unlike = f"NOT regexp_full_match(CAST({identifier(column)} AS VARCHAR), {literal(pattern)})"
+        yield of_each_row("pattern", column, f"has values that do not match {pattern}", unlike)
     for column, target in contract.references.items():
-        own, (other, theirs) = identifier(column), _table_and_column(target)
-        known = f"SELECT other.{theirs} FROM {other} AS other WHERE other.{theirs} IS NOT NULL"
-        orphan = f"{own} IS NOT NULL AND {own} NOT IN ({known})"
-        yield Rule(
-            "reference", f"{name}.{column} has values that are not in {target}", offenders(own, orphan)
-        )
+        fault = f"{name}.{column} has values that are not in {target}"
+        yield Rule("reference", fault, offenders(identifier(column), is_an_orphan(column, target)), column)
     if isinstance(contract, Step):
         yield from _against_its_inputs(contract)
+
+
+def is_an_orphan(column: str, target: str) -> str:
+    own, (other, theirs) = identifier(column), _table_and_column(target)
+    known = f"SELECT other.{theirs} FROM {other} AS other WHERE other.{theirs} IS NOT NULL"
+    return f"{own} IS NOT NULL AND {own} NOT IN ({known})"
 
 
 def _against_its_inputs(step: Step) -> Iterator[Rule]:

@@ -11,15 +11,17 @@ from ramify.kernel.context import note, run_id
 from ramify.plurals import counted
 from ramify.recipes.pipelines.asking.answering import answer_rows
 from ramify.recipes.pipelines.asking.answers import Unanswered
-from ramify.recipes.pipelines.builder import Builder, Outcome
+from ramify.recipes.pipelines.builder import Builder, Outcome, outcome_of
 from ramify.recipes.pipelines.completing import completed
+from ramify.recipes.pipelines.drift.probe import BEYOND_REPAIR
 from ramify.recipes.pipelines.outputs import write_outputs, write_pictures
 from ramify.recipes.pipelines.pipeline import Pipeline, Step
-from ramify.recipes.pipelines.sources import find_sources
+from ramify.recipes.pipelines.sources import find_sources, take_in
 from ramify.recipes.pipelines.workshop import Workshop
 from ramify.recipes.pipelines.workshop import opened as opened
 from ramify.recipes.template import fill_exactly
 
+TRY_REPAIR = "`ramify rerun --repair` may mend it."
 _TABLE_ROWS = 10_000
 
 
@@ -58,6 +60,8 @@ async def build(pipeline: Pipeline, shop: Workshop) -> Answer:
     ]
     outcomes = await shop.do(_add_sources, pipeline, builder, answer)
     if not _record(answer, outcomes, "The inputs have drifted, so nothing was built"):
+        kinds = {drift.kind for outcome in outcomes for drift in outcome.drifts if drift.stops}
+        answer.text += "" if kinds & BEYOND_REPAIR else f" {TRY_REPAIR}"
         return answer
     for step in pipeline.steps:
         outcome = await _built(step, shop)
@@ -81,16 +85,15 @@ async def _built(step: Step, shop: Workshop) -> Outcome:
 
 
 def _add_sources(pipeline: Pipeline, builder: Builder, answer: Answer) -> list[Outcome]:
-    tables, problems = find_sources(builder.database, pipeline.sources)
+    tables, lost = find_sources(builder.database, pipeline.sources)
     for name, table in tables.items():
-        builder.add_source(name, table)
-        answer.evidence.append(
-            Evidence(kind="source", text=f"{name}: {counted(table.row_count, 'row')} from {table.source}")
-        )
+        adapted = f", adapted by steps/{name}.sql" * bool(pipeline.sources[name].adapter)
+        text = f"{name}: {counted(table.row_count, 'row')} from {table.source}{adapted}"
+        answer.evidence.append(Evidence(kind="source", text=text))
         answer.warnings += [f"{name}: {warning}" for warning in table.warnings]
-    if problems:
+    if drifts := [*lost, *take_in(builder, pipeline.sources, tables)]:
         answer.warnings += builder.database.warnings
-        return [Outcome(check=Check(name="sources", passed=False, detail=" ".join(problems)))]
+        return [outcome_of("sources", drifts)]
     return [builder.check(name, source) for name, source in pipeline.sources.items()]
 
 

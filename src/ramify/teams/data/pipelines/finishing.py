@@ -4,11 +4,11 @@ from sqlglot import exp
 
 import ramify
 from ramify.files import Table, as_given
-from ramify.recipes.contract import record_contract
-from ramify.recipes.pipelines import Contract, Pipeline, Step, tables_read
+from ramify.recipes.pipelines import Pipeline, Step, tables_read
 from ramify.recipes.query import Query, kind_of
 from ramify.teams.data.pipelines.bench import Bench, at_bench
 from ramify.teams.data.pipelines.charts import chart_for
+from ramify.teams.data.pipelines.contracts.recording import source_contracts
 from ramify.teams.data.pipelines.desk import Desk
 from ramify.teams.data.pipelines.forms import blanks_in
 from ramify.teams.data.pipelines.planning.order import Plan
@@ -27,14 +27,13 @@ def finish(desk: Desk, plan: Plan) -> Pipeline:
         last = steps[-1]
         if not bench.builder.pictures and (plan.chart or (desk.out and desk.is_tabular)):
             last.chart = chart_for(bench.facts(last.name), plan.chart)
-        read = {name for step in steps for name in tables_read(step)}
         return Pipeline(
             goal=desk.goal,
             assumptions=list(dict.fromkeys(desk.assumptions)),
             answer="" if desk.is_tabular else _answer(desk.goal, bench.builder.tables[last.name]),
             inputs=list(map(as_given, desk.inputs.paths)),
             reading=desk.inputs.reading,
-            sources={name: _source_contract(bench, name, steps) for name in desk.sources if name in read},
+            sources=source_contracts(bench, steps),
             steps=steps,
         )
 
@@ -73,20 +72,6 @@ def _add_references(bench: Bench, steps: list[Step], plan: Plan) -> None:
                         continue
                     steps.append(steps.pop(steps.index(step)))
                 step.references[column] = target
-
-
-def _source_contract(bench: Bench, name: str, steps: list[Step]) -> Contract:
-    table = bench.builder.tables[name]
-    used: set[str] = set()
-    for step in (step for step in steps if name in tables_read(step)):
-        if step.sql:
-            query = Query(bench.builder.database, bench.builder.physical(step.sql))
-            used |= set(record_contract(query, []).tables.get(table.name, {}))
-        else:
-            used |= {column.name for column in table.columns if step.ask or repr(column.name) in step.python}
-    names = {column.name for column in table.columns}
-    columns = {one.name: kind_of(one.type) for one in table.columns if one.name in (used or names)}
-    return Contract(columns=columns, unreadable=[one for one in columns if f"{one}_unparsed" in names])
 
 
 def _answer(goal: str, table: Table) -> str:

@@ -1,0 +1,1 @@
+"""Finding how a table differs from what its contract says of it."""
