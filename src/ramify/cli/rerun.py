@@ -1,11 +1,21 @@
-"""`ramify rerun`: run a recipe again, with its checks and no model."""
+"""`ramify rerun`: run a recipe again, with its checks, and mend a pipeline whose inputs have drifted."""
 
 import argparse
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ramify.cli.flags import Subparsers, absolute, add_command, add_paths, iso_date, place
+from ramify.cli.flags import (
+    Subparsers,
+    absolute,
+    add_budget_flags,
+    add_command,
+    add_model_flag,
+    add_paths,
+    budget_from,
+    iso_date,
+    place,
+)
 from ramify.cli.output import print_notice
 from ramify.cli.tables import add_reading_flags, reading_from
 from ramify.errors import UsageError
@@ -16,7 +26,7 @@ if TYPE_CHECKING:
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    parser = add_command(subparsers, "rerun", "run a recipe again, on the same or new files, with no model")
+    parser = add_command(subparsers, "rerun", "run a recipe again, on the same or new files")
     add_recipe_arguments(parser)
     parser.add_argument("--out", metavar="DIR", help="write the result to this folder or URL")
     parser.add_argument("--as-of", type=iso_date, metavar="DATE", help='the day that "today" means')
@@ -28,6 +38,13 @@ def add_parser(subparsers: Subparsers) -> None:
         metavar="NAME=VALUE",
         help="override a parameter, or a whole period as in last_month=2025-03; may be repeated",
     )
+    parser.add_argument(
+        "--repair",
+        action="store_true",
+        help="if a pipeline's inputs have drifted, mend its recipe and show the changes",
+    )
+    add_model_flag(parser)
+    add_budget_flags(parser)
     parser.set_defaults(handler=_rerun)
 
 
@@ -51,12 +68,24 @@ def _setting(text: str) -> tuple[str, str]:
 def _rerun(args: argparse.Namespace) -> int:
     from ramify.cli.report import run_and_report
     from ramify.dispatch.places import Places
-    from ramify.recipes.rerunning import rerun
+
+    if args.repair:
+        from ramify.teams.data.pipelines.repair.repairing import repair as task
+    else:
+        from ramify.recipes.rerunning import rerun as task
 
     with Places(print_notice) as places:
         job, file, labels = job_for(args, places)
         return run_and_report(
-            rerun, job, file, dict(args.set), as_json=args.json, labels=labels, places=places
+            task,
+            job,
+            file,
+            dict(args.set),
+            as_json=args.json,
+            model=args.model,
+            budget=budget_from(args),
+            labels=labels,
+            places=places,
         )
 
 
