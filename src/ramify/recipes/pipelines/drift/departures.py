@@ -7,7 +7,7 @@ from ramify.files.engine import first_line, identifier, literal
 from ramify.plurals import counted
 from ramify.recipes.pipelines.drift.probe import Drift, Probe, some_of
 from ramify.recipes.pipelines.drift.spelling import respelling_of
-from ramify.recipes.pipelines.drift.swapped_dates import first_dates, seem_swapped
+from ramify.recipes.pipelines.drift.swapped_dates import dates_in, seem_swapped
 from ramify.recipes.pipelines.pipeline import Usual
 from ramify.recipes.pipelines.rules import is_an_orphan
 
@@ -172,7 +172,7 @@ def new_and_gone(
 
 def _dates(probe: Probe, usual: Usual) -> Iterator[Drift]:
     for column, habit in usual.dates.items():
-        if seem_swapped(days := first_dates(probe, column), habit):
+        if seem_swapped(days := dates_in(probe, column), habit):
             example = next(day for day in days if day.month != day.day <= 12)
             other = example.replace(month=example.day, day=example.month)
             text = f"seems to have its days and months swapped, as in {example} for {other}."

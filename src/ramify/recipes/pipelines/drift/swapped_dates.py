@@ -8,16 +8,17 @@ from typing import Literal
 from ramify.files.engine import identifier
 from ramify.recipes.pipelines.drift.probe import Probe
 
-_ROWS_SEEN = 5000
+_ORDER_SEEN_UP_TO = 200_000
+_MOST_DATES = 20_000
 _MORE_THAN_CHANCE = 4
 
 
-def first_dates(probe: Probe, column: str) -> list[date]:
-    """Those at the start of the table, in its order and each once."""
-    own = identifier(column)
-    rest = f"WHERE year({own}) BETWEEN 1 AND 9999 LIMIT {_ROWS_SEEN}"
-    rows = probe.select(f"CAST({own} AS DATE)", rest, _ROWS_SEEN)
-    return [date.fromisoformat(day) for day in dict.fromkeys(day for [day] in rows)]
+def dates_in(probe: Probe, column: str) -> list[date]:
+    """Each once, and unless the table is large in the order in which they come."""
+    place = "row_number() OVER ()" if probe.table.row_count <= _ORDER_SEEN_UP_TO else "0"
+    days = f"SELECT CAST({identifier(column)} AS DATE) AS day, {place} AS place FROM {identifier(probe.name)}"
+    sql = f"SELECT day FROM ({days}) GROUP BY day HAVING year(day) BETWEEN 1 AND 9999 ORDER BY min(place), 1"
+    return [date.fromisoformat(str(day)) for [day] in probe.rows(sql, _MOST_DATES).rows]
 
 
 def habit_of(days: Sequence[date]) -> Literal["daily", "monthly"] | None:

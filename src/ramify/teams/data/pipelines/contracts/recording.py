@@ -17,7 +17,7 @@ from ramify.recipes.pipelines.drift.departures import (
     departures,
     size_of,
 )
-from ramify.recipes.pipelines.drift.swapped_dates import first_dates, habit_of
+from ramify.recipes.pipelines.drift.swapped_dates import dates_in, habit_of
 from ramify.recipes.pipelines.pipeline import Usual
 from ramify.recipes.pipelines.rules import is_an_orphan
 from ramify.recipes.query import Query, kind_of
@@ -123,7 +123,7 @@ class _Recorder:
             own = identifier(column)
             values, fractions = self._probe.counts([f"{own} <> 0", f"{own} <> round({own})"])
             if values >= ENOUGH_ROWS and (size := size_of(self._probe, column)):
-                low, high = (float(f"{bound:.2g}") for bound in size)
+                low, high = (float(f"{bound:.3g}") for bound in size)
                 is_whole = not fractions and max(-low, high) < 2**53
                 self._usual.sizes[column] = (int(low), int(high)) if is_whole else (low, high)
 
@@ -163,7 +163,7 @@ class _Recorder:
 
     def _dates(self) -> None:
         for column in [one for one in self._watched if self._kinds[one] == "date"][:_MOST_WATCHED]:
-            if habit := habit_of(first_dates(self._probe, column)):
+            if habit := habit_of(dates_in(self._probe, column)):
                 self._usual.dates[column] = habit
 
     def _join(self, joint: Joint, other: "_Recorder") -> None:

@@ -79,7 +79,7 @@ def spare_columns(patient: Patient, source: str, old: str) -> list[str]:
 
 
 def _is_mentioned(patient: Patient, column: str) -> bool:
-    return bool(re.search(rf"(?<!\w)(?<!\bas ){re.escape(column.lower())}(?!\w)", patient.code))
+    return bool(re.search(rf"(?<!\w)(?<!\bas ){re.escape(column.lower())}(?![\w(])", patient.code))
 
 
 def is_like(old: str, new: str) -> bool:

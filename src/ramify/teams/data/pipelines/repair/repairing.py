@@ -191,7 +191,7 @@ async def _agreed(case: _Case, changes: list[Change]) -> Change:
 
 def _not_repaired(drift: Drift, why: str) -> ramify.Answer:
     return ramify.Answer(
-        text=f"It cannot be repaired, so nothing was changed: {drift.text} {why}".rstrip(),
+        text=f"It cannot be repaired, so nothing was changed: {drift.text}\n{why}".rstrip(),
         answered=False,
         checks=[ramify.Check(name=drift.table, passed=False, detail=drift.text)],
     )

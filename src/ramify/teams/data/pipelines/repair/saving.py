@@ -35,7 +35,8 @@ def texts_of(recipe: Path, pipeline: Pipeline) -> dict[str, str]:
 
 def edited(recipe: Path, texts: Mapping[str, str], before: Pipeline, after: Pipeline) -> dict[str, str]:
     """The new text of each file that changes. One that is to go has none."""
-    document: Any = tomlkit.parse(texts[recipe.name].replace("\r\n", "\n"))
+    written = texts[recipe.name].replace("\r\n", "\n")
+    document: Any = tomlkit.parse(written)
     new: dict[str, str] = {}
     for name, source in after.sources.items():
         table, old = document["sources"][name], before.sources[name]
@@ -59,12 +60,24 @@ def edited(recipe: Path, texts: Mapping[str, str], before: Pipeline, after: Pipe
             document["reading"].update(reading)
         else:
             _put(document, "reading", reading)
-    new[recipe.name] = tomlkit.dumps(document)
-    tomllib.loads(new[recipe.name])
+    new[recipe.name] = _without_new_gaps(written, tomlkit.dumps(document))
     for name, text in new.items():
         if "\r\n" in texts.get(name, texts[recipe.name]):
             new[name] = text.replace("\r\n", "\n").replace("\n", "\r\n")
     return {name: text for name, text in new.items() if text != texts.get(name, "")}
+
+
+def _without_new_gaps(old: str, new: str) -> str:
+    """tomlkit puts an empty line before the next heading, even under that heading's comment."""
+    lines = _lines(new)
+    edits = difflib.SequenceMatcher(None, _lines(old), lines, autojunk=False).get_opcodes()
+    closed = "".join(
+        line
+        for edit, _, _, start, end in edits
+        for line in lines[start:end]
+        if edit == "equal" or line.strip()
+    )
+    return closed if tomllib.loads(closed) == tomllib.loads(new) else new
 
 
 def _put(table: Any, name: str, value: Mapping[str, str]) -> None:
