@@ -1,6 +1,7 @@
 """Accuracy on a set of questions over tables, of Ramify or of a baseline. It resumes where it stopped."""
 
 import argparse
+import os
 import time
 from pathlib import Path
 from typing import Any
@@ -56,6 +57,7 @@ def main() -> None:
     parser.add_argument("--replies", type=Path, help="a folder that remembers replies by prompt, for tuning")
     args = parser.parse_args()
 
+    os.environ["RAMIFY_REUSE"] = "0"  # no question may help another
     model = resolve_model(args.model)
     if args.replies:
         model = Remembering(model, args.replies)

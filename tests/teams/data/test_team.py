@@ -136,7 +136,7 @@ def test_a_question_about_what_is_not_there_gets_cannot_tell(ask, club):
             "join",
         ),
         ("Top age?", "SELECT 61", "none of the tables"),
-        ("Remove the members.", "DELETE FROM member", "SELECT"),
+        ("Which members must go?", "DELETE FROM member", "SELECT"),
         ("Top age?", "CANNOT: ages are secret;", "ages are secret"),
     ],
 )
@@ -192,7 +192,7 @@ def test_monthly_files_are_asked_as_one(ask, tmp_path):
     assert model.requests[0].messages[1].content.count("CREATE TABLE") == 1
 
 
-@pytest.mark.parametrize(("question", "message"), [(" ", "empty"), ("why " * 600, "limit is 2,000")])
+@pytest.mark.parametrize(("question", "message"), [(" ", "empty"), ("why " * 1600, "limit is 6,000")])
 def test_a_bad_question_is_refused(ask, club, question, message):
     with pytest.raises(ramify.UsageError, match=message):
         ask(question, club, "SELECT 1")

@@ -13,6 +13,7 @@ from ramify.teams.data.fit import misfits
 from ramify.teams.data.grounding.brief import Brief
 from ramify.teams.data.inputs import Inputs
 from ramify.teams.data.mending.draft import Mend
+from ramify.teams.data.mending.lists import number_the_rows
 from ramify.teams.data.mending.passes import mend
 
 
@@ -37,11 +38,10 @@ def try_query(inputs: Inputs, brief: Brief, sql: str, habits: bool) -> Trial:
         draft = mend(sql, database, catalogue, brief, habits=habits)
         trial = Trial(sql=sql)
         if draft is not None:
-            trial = Trial(
-                sql=draft.tree.sql("duckdb", comments=False), mends=draft.mends, misfits=misfits(draft)
-            )
-            trial.warnings = draft.warnings
+            trial = Trial(sql=sql, mends=draft.mends, misfits=misfits(draft), warnings=draft.warnings)
             trial.simple = len(draft.selects()) == 1 and draft.tree.find(exp.Join) is None
+            number_the_rows(draft)
+            trial.sql = draft.tree.sql("duckdb", comments=False)
         dated = trial.sql.replace("CURRENT_DATE", f"DATE '{brief.today}'")
         try:
             rows = database.query(dated)

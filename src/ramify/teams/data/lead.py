@@ -9,13 +9,12 @@ from ramify.recipes import Period, make_recipe, run_recipe
 from ramify.teams.data import scope
 from ramify.teams.data.grounding.brief import Brief, ground
 from ramify.teams.data.inputs import Inputs
-from ramify.teams.data.pipelines.roads import road_for
+from ramify.teams.data.pipelines.roads import LONGEST_GOAL, Road, road_for
 from ramify.teams.data.prompts import conversation
 from ramify.teams.data.rope import rope_for
 from ramify.teams.data.search import Findings, find_query
 from ramify.teams.data.unchecked import answer_unchecked
 
-_LONGEST_QUESTION = 6000
 _TURNS_REMEMBERED = 3
 _SURE_ENOUGH = 0.5
 _DEFINE_IT = "If the data has that under another name, use its name, or define the word in a notes.md."
@@ -24,8 +23,12 @@ _DEFINE_IT = "If the data has that under another name, use its name, or define t
 @ramify.task(name="data team")
 async def answer_question(job: ramify.Job) -> ramify.Answer:
     """Answers a question about the person's tables. It has the files, so give it only the question."""
+    return await take_road(job, road_for(job))
+
+
+async def take_road(job: ramify.Job, road: Road) -> ramify.Answer:
     question = _checked_question(job)
-    if (road := road_for(job)) != "query":
+    if road != "query":
         from ramify.teams.data.pipelines.lead import build_pipeline
 
         goal = "\n".join([*(turn.goal for turn in job.earlier), job.goal.strip()])
@@ -94,9 +97,9 @@ def _checked_question(job: ramify.Job) -> str:
     question = " ".join(job.goal.split())
     if not question:
         raise ramify.UsageError("The question is empty. Say what you want to know, in quotes.")
-    if len(question) > _LONGEST_QUESTION:
+    if len(job.goal) > LONGEST_GOAL:
         raise ramify.UsageError(
-            f"The question has {len(question):,} characters, and the limit is {_LONGEST_QUESTION:,}. "
+            f"The question has {len(job.goal):,} characters, and the limit is {LONGEST_GOAL:,}. "
             "Ask one thing at a time, and put definitions in a notes.md among the files."
         )
     if job.mcp:

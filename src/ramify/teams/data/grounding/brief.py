@@ -7,7 +7,7 @@ from pydantic import BaseModel
 import ramify
 from ramify.files import Database
 from ramify.recipes import Condition, Period, find_periods
-from ramify.teams.data.catalogue import Catalogue, literal
+from ramify.teams.data.catalogue import Catalogue, TableFacts, literal, quoted
 from ramify.teams.data.grounding.conditions import find_conditions
 from ramify.teams.data.grounding.definitions import (
     defines_term_of,
@@ -15,6 +15,7 @@ from ramify.teams.data.grounding.definitions import (
     sentences,
     without_exclusion,
 )
+from ramify.teams.data.grounding.lists import order_hints, partial_matches, the_list
 from ramify.teams.data.grounding.schema import describe, spelt
 from ramify.teams.data.grounding.unmatched import unmatched_words
 from ramify.teams.data.grounding.values import Match, match_values
@@ -49,7 +50,7 @@ class Brief(BaseModel):
 def ground(inputs: Inputs, question: str, earlier: list[str], today: date, rope: Rope) -> Brief:
     ramify.note("reading the files")
     with inputs.open() as (database, catalogue):
-        brief = brief_for(database, catalogue, question, earlier, today, rope)
+        brief = brief_for(database, catalogue, question, earlier, today, rope, as_list=True)
     found = ", ".join(dict.fromkeys(literal(match.value) for match in brief.matches))
     ramify.note(
         f"tables: {len(catalogue.tables)}, links: {len(catalogue.links)}"
@@ -59,8 +60,16 @@ def ground(inputs: Inputs, question: str, earlier: list[str], today: date, rope:
 
 
 def brief_for(
-    database: Database, catalogue: Catalogue, question: str, earlier: list[str], today: date, rope: Rope
+    database: Database,
+    catalogue: Catalogue,
+    question: str,
+    earlier: list[str],
+    today: date,
+    rope: Rope,
+    *,
+    as_list: bool = False,
 ) -> Brief:
+    """With `as_list`, a short table is read like a list."""
     asked = " ".join([*earlier, question])
     notes = sentences(database.definitions)
     definitions = [sentence for sentence in notes if defines_term_of(sentence, asked)][:4]
@@ -94,6 +103,12 @@ def brief_for(
         *(f"{period.phrase} is BETWEEN '{period.first}' AND '{period.last}'." for period in periods),
         *told,
     ]
+    unmatched = unmatched_words(question, [*catalogue.names(), *notes, *(match.phrase for match in matches)])
+    if as_list and (table := the_list(catalogue)):
+        partly = partial_matches(table, question, unmatched)
+        unmatched = [word for word in unmatched if word not in " ".join(partly).split()]
+        hints += partly.values()
+        hints += order_hints(table, question) if not periods and _is_in_order(database, table) else []
     return Brief(
         question=question,
         context=context,
@@ -105,11 +120,19 @@ def brief_for(
         matches=matches,
         exclusions=exclusions,
         conditions=conditions,
-        unmatched=unmatched_words(
-            question, [*catalogue.names(), *notes, *(match.phrase for match in matches)]
-        ),
+        unmatched=unmatched,
         periods=[*periods, *(period for goal in earlier for period in find_periods(goal, today))],
     )
+
+
+def _is_in_order(database: Database, table: TableFacts) -> bool:
+    """Where dates jump about, "the last" is the latest, and not the last row."""
+    dates = [quoted(column.name) for column in table.columns if column.kind in ("date", "timestamp")]
+    if not dates:
+        return True
+    rows = database.query(f"SELECT {dates[0]} FROM {quoted(table.name)}").rows
+    days = [str(day) for [day] in rows if day is not None]
+    return days == sorted(days)
 
 
 def _likeliest(catalogue: Catalogue, text: str, matches: list[Match]) -> list[Match]:

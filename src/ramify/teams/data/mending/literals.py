@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from sqlglot import exp
 
 from ramify.teams.data.catalogue import ColumnFacts, literal
+from ramify.teams.data.grounding.lists import holding, the_list
 from ramify.teams.data.grounding.values import cells_like
 from ramify.teams.data.mending.draft import Draft, Place, column_node, own
 from ramify.teams.data.words import fold, mention, split
@@ -61,6 +62,14 @@ def _mend_value(
     if place.column.kind != "text":
         return
     cell = _stands_for(draft, text, place)
+    holders = holding(text, place.column) if cell is None else []
+    if len(holders) > 1 and movable and isinstance(test, exp.EQ) and the_list(draft.catalogue):
+        test.replace(exp.ILike(this=test.this, expression=exp.Literal.string(f"%{text}%")))
+        return draft.record(f"looked for {literal(text)} inside the cells", guess=True)
+    if len(holders) == 1 and place.column.complete:
+        cell = holders[0]
+        if fold(text) in fold(draft.brief.question) and not test.find_ancestor(exp.Case, exp.Filter):
+            draft.warnings.append(f"The data has no {literal(text)}. This answer is about {literal(cell)}.")
     if (
         cell is None
         and (cell := _near_spelling(text, place.column))

@@ -8,11 +8,13 @@ from ramify.recipes.pipelines import Unanswered, answer_rows
 from ramify.recipes.pipelines.pipeline import Ask
 from ramify.teams.data.pipelines import library
 from ramify.teams.data.pipelines.bench import at_bench
+from ramify.teams.data.pipelines.comparing import Gist, gist_of
 from ramify.teams.data.pipelines.desk import Desk, Doubt, Fault
 from ramify.teams.data.pipelines.planning.order import Order
 from ramify.teams.data.pipelines.ways import WAYS
 from ramify.teams.data.pipelines.ways.fitting import finish_table
 
+_MADE_TWICE_UP_TO = 1_000_000
 _WRITINGS = {"operator": 2, "sql": 2, "python": 3}
 
 
@@ -22,20 +24,35 @@ class Trial(BaseModel):
     fault: str | None = None
     misfits: list[str] = []
     doubts: list[Doubt] = []
+    way: str = ""
+    gist: Gist | None = None
+    """Of a new table, if it is small enough to be made a second time."""
     unanswered: tuple[Ask, list[str]] | None = None
 
 
 @ramify.task(name="step")
 async def carry_out(desk: Desk, order: Order, ways: list[str]) -> Trial:
-    """The first way that works. A table that only seems not to fit is kept, with a warning, if none is better."""
+    """By the first way that works. A table that only seems not to fit is kept if none is better."""
     ramify.note(order.text)
     trials: list[Trial] = []
     for way in ways:
         trials += await _write(desk, order, way)
-        if any(trial.desk for trial in trials):
+        if any(trial.desk and not trial.misfits for trial in trials):
             break
     working = [trial for trial in trials if trial.desk]
     return min(working, key=lambda trial: len(trial.misfits)) if working else trials[-1]
+
+
+@ramify.task(name="second opinion")
+async def disagreement(desk: Desk, order: Order, gist: Gist) -> str | None:
+    """How the same order turns out in Python, written with no sight of the SQL. None if that is no guide."""
+    reply = await ramify.generate(await brief_the_model(desk, order, "python"))
+    trial = Trial() if reply.truncated else await try_reply(desk, order, "python", reply.message.content)
+    difference = gist.difference(trial.gist) if trial.gist and not trial.misfits else None
+    ramify.note(
+        difference or ("it agrees" if trial.gist and not trial.misfits else "it gave no table that fits")
+    )
+    return difference
 
 
 async def _write(desk: Desk, order: Order, way: str) -> list[Trial]:
@@ -44,24 +61,31 @@ async def _write(desk: Desk, order: Order, way: str) -> list[Trial]:
         if trial.desk and not trial.misfits:
             trial.desk.reused.append(f"{order.text} (from run {kept.run})")
             return [trial]
-    request, trials, replies = await brief_the_model(desk, order, way), [], []
-    for _ in range(_WRITINGS[way]):
+    first, trials, replies = await brief_the_model(desk, order, way), [], []
+    request = first
+    for number in range(1, _WRITINGS[way] + 1):
         reply = await ramify.generate(request)
-        if (text := reply.message.content) in replies:
-            break
+        text, complaint = reply.message.content, ""
+        if reply.truncated:
+            trials.append(Trial(fault="The model's reply was too long."))
+        elif text not in replies:
+            trials.append(await _tried(desk, order, way, text))
+            if not (complaint := trials[-1].fault or " ".join(trials[-1].misfits)):
+                break
         replies.append(text)
-        trial = Trial(fault="That was too long.") if reply.truncated else await _tried(desk, order, way, text)
-        trials.append(trial)
-        if not (complaint := trial.fault or " ".join(trial.misfits)):
-            break
-        correction = [
-            ramify.Message(role="assistant", content=text),
-            ramify.Message(
-                role="user", content=f"That is wrong: {complaint[:500]}\nWrite it again, corrected."
-            ),
-        ]
-        request = request.model_copy(update={"messages": [*request.messages, *correction]})
+        if complaint and (number == 1 or not desk.rope.led):
+            request = _corrected(request, text, complaint)
+        else:  # a small model that has failed to mend its own code does better afresh
+            request = first.model_copy(update={"temperature": 0.7, "seed": number})
     return trials
+
+
+def _corrected(request: ramify.Request, reply: str, complaint: str) -> ramify.Request:
+    correction = [
+        ramify.Message(role="assistant", content=reply),
+        ramify.Message(role="user", content=f"That is wrong: {complaint[:500]}\nWrite it again, corrected."),
+    ]
+    return request.model_copy(update={"messages": [*request.messages, *correction]})
 
 
 async def _tried(desk: Desk, order: Order, way: str, reply: str) -> Trial:
@@ -120,4 +144,12 @@ def try_reply(desk: Desk, order: Order, way: str, reply: str) -> Trial:
         misfits = list(dict.fromkeys(bench.misfits))
         bench.desk.learnt += [(way, entry)] if entry and not misfits else []
         ramify.note("; ".join(dict.fromkeys([*misfits, *bench.remarks])) or "passed")
-        return Trial(desk=bench.desk, misfits=misfits, doubts=bench.doubts)
+        trial = Trial(desk=bench.desk, misfits=misfits, doubts=bench.doubts, way=way)
+        if (
+            order.phase == "build"
+            and max(one.row_count for one in bench.builder.tables.values()) <= _MADE_TWICE_UP_TO
+        ):
+            trial.gist = gist_of(
+                bench.builder.database, bench.builder.tables[bench.desk.current[bench.desk.latest]]
+            )
+        return trial

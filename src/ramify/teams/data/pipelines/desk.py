@@ -50,6 +50,8 @@ class Desk(BaseModel):
     schema_shown: str = ""
     exchanges: dict[str, str] = {}
     """The instructions since `schema_shown`, each with the calls that carried it out."""
+    hints: list[str] = []
+    """What the columns mean that steps have added under names of their own."""
     learnt: list[tuple[str, Kept]] = []
     """For the library, if all goes well. Each is with the way in which it was written."""
     reused: list[str] = []

@@ -1,7 +1,7 @@
 """Following a plan, phase by phase. An order that fails is first redone together with the rest of its phase."""
 
 import ramify
-from ramify.teams.data.pipelines.agent import Trial, carry_out
+from ramify.teams.data.pipelines.agent import Trial, carry_out, disagreement
 from ramify.teams.data.pipelines.desk import Desk
 from ramify.teams.data.pipelines.forms import blanks_in
 from ramify.teams.data.pipelines.planning.order import Order, Plan, merged
@@ -50,11 +50,19 @@ async def build_phase(start: Desk, orders: list[Order], in_python: bool) -> Tria
     trial = await carry_out(desk, order, ["python"] if in_python else _ways(desk, order))
     if trial.desk is None and desk.steps != start.steps:
         ramify.note("redoing the phase as one step")
-        trial = await carry_out(start, merged(orders), ["sql"])
-    if trial.desk:
-        trial.desk.warnings += [
-            f"{trial.desk.latest} may not be what you asked for. {one}" for one in trial.misfits
-        ]
+        desk, order = start, merged(orders)
+        trial = await carry_out(desk, order, ["sql"])
+    if trial.desk is None:
+        return trial
+    is_new_sql = trial.way == "sql" and trial.desk.reused == desk.reused
+    if trial.gist and is_new_sql and desk.rope.led and not trial.misfits:
+        difference = await disagreement(desk, order, trial.gist)
+        trial.misfits += (
+            [f"Written a second time, in Python, {difference}. Check its SQL."] if difference else []
+        )
+    trial.desk.warnings += [
+        f"{trial.desk.latest} may not be what you asked for. {one}" for one in trial.misfits
+    ]
     return trial
 
 

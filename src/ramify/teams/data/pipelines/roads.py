@@ -11,6 +11,7 @@ from ramify.teams.data.pipelines.planning.targets import target_files
 
 Road = Literal["query", "pipeline", "analysis"]
 
+LONGEST_GOAL = 6000
 _LONGER_THAN_A_QUESTION = 170
 _STATISTICS = re.compile(
     r"correlat|\bp[- ]?value|significan(t|ce)|\b(t|z|f|u|ks|hypothesis|statistical|normality)[- ]test|anova|"
@@ -33,6 +34,8 @@ _CHOOSES_ROWS = re.compile(rf"^{LEAD_IN}(keep|exclude|leave out|ignore)\b", re.I
 
 
 def road_for(job: ramify.Job) -> Road:
+    if len(job.goal) > LONGEST_GOAL:
+        return "query"  # which refuses it
     clauses = [clause for sentence in sentences_of(job.goal) for clause in clauses_of(sentence)]
     asks = "?" in job.goal and not re.search(r"\b(can|could|would) you\b", job.goal, re.I)
     if blanks_in(job.goal):

@@ -23,8 +23,10 @@ def apply_calls(bench: Bench, text: str, instruction: str) -> str | None:
             inspect.signature(operator).bind(subject, *plain, **keyed)
         except TypeError as error:
             raise Fault(f"{error}. The form is {usage(operator)}") from None
+        earlier = len(bench.desk.steps)
         operator(subject, *plain, **keyed)
-        table = subject.name
+        newest = [step.name for step in bench.desk.steps[earlier:]]
+        table = next((shown for shown, name in bench.desk.current.items() if name in newest), subject.name)
     return table
 
 
@@ -42,11 +44,14 @@ def _sorted_out(operator: Callable[..., None], arguments: list[str]) -> tuple[li
     """`status = 'paid'` is a condition, and not a setting, unless the operator has a setting of that name."""
     _, *parameters = inspect.signature(operator).parameters.values()
     settings = {one.name for one in parameters if one.kind is not one.VAR_POSITIONAL}
+    takes_any = any(one.kind is one.VAR_POSITIONAL for one in parameters)
     plain, keyed = [], {}
     for argument in arguments:
         pair = named(argument)
         if pair and pair[0].lower() in settings:
             keyed[pair[0].lower()] = pair[1]
+        elif pair and not takes_any:
+            raise Fault(f"{operator.__name__} has no setting {pair[0]}. The form is {usage(operator)}")
         else:
             plain.append(argument)
     return plain, keyed

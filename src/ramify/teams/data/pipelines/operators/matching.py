@@ -1,12 +1,20 @@
 """Operators that bring two tables together."""
 
+from contextlib import suppress
+from difflib import SequenceMatcher, get_close_matches
+from itertools import product
+
 from ramify.plurals import counted
-from ramify.teams.data.catalogue import literal
+from ramify.teams.data.catalogue import ColumnFacts, TableFacts, literal
 from ramify.teams.data.pipelines.desk import Fault
 from ramify.teams.data.pipelines.operators.calls import items, named, unquoted
 from ramify.teams.data.pipelines.operators.subject import Subject, one_of, written
+from ramify.teams.data.words import mention, squash, stems
 
 _LEAST_LIKENESS = 0.7
+_LINES_UP = 0.7
+_TABLES_SEARCHED = 6
+_COLUMNS_SEARCHED = 12
 _MOST_PAIRS = 50_000_000
 _NEAREST = """\
 WITH spellings AS (
@@ -28,10 +36,7 @@ WITH spellings AS (
 
 def fuzzy_match(on: Subject, column: str, other: str, other_column: str) -> None:
     """Respells each value as the nearest in the other table's column, so that the two can be joined."""
-    known = on.other(other)
-    ours, theirs = on.column(column), known.column(other_column)
-    if ours.kind != "text" or theirs.kind != "text":
-        raise Fault(f"{ours.name} and {theirs.name} must both hold text.")
+    on, ours, known, theirs = _columns_to_match(on, column, other, other_column)
     name, their_name = written(ours.name), written(theirs.name)
     [[pairs]] = on.ask(
         f"SELECT count(DISTINCT {name}) * (SELECT count(DISTINCT {their_name}) FROM {known.source}) FROM {on.source}"
@@ -70,6 +75,42 @@ def fuzzy_match(on: Subject, column: str, other: str, other_column: str) -> None
         )
 
 
+def _columns_to_match(
+    on: Subject, column: str, other: str, other_column: str
+) -> tuple[Subject, ColumnFacts, Subject, ColumnFacts]:
+    """Those that were named, if they are at all alike. Or else the two that are most alike without being equal."""
+    with suppress(Fault):
+        known = on.other(other)
+        ours, theirs = on.column(column), known.column(other_column)
+        if known.name != on.name and _share_near(ours, theirs) > 0 and (theirs.unique or not ours.unique):
+            return on, ours, known, theirs
+    tables = [on.other(table.name) for table in on.bench.catalogue.tables[:_TABLES_SEARCHED]]
+    places = [
+        (table, one)
+        for table in tables
+        for one in table.facts.columns[:_COLUMNS_SEARCHED]
+        if one.kind == "text"
+    ]
+    pairs = [(*one, *two) for one, two in product(places, places) if one[0] is not two[0] and two[1].unique]
+    shares = [
+        _share_near(ours, theirs) * (not {*ours.values} <= {*theirs.values}) for _, ours, _, theirs in pairs
+    ]
+    if max(shares, default=0) < 0.5:
+        raise Fault("No two columns of text hold like values.")
+    return pairs[shares.index(max(shares))]
+
+
+def _share_near(ours: ColumnFacts, theirs: ColumnFacts) -> float:
+    if not ours.kind == theirs.kind == "text":
+        return 0.0
+    if not theirs.complete:
+        return 0.1  # it cannot be told from the few that are known
+    known, tried = list(map(squash, theirs.values)), ours.values[:10] + ours.values[-10:]
+    return sum(bool(get_close_matches(squash(one), known, 1, _LEAST_LIKENESS)) for one in tried) / max(
+        len(tried), 1
+    )
+
+
 def _letters(name: str) -> str:
     return f"regexp_replace(lower(strip_accents({name})), '[^\\pL\\pN]', '', 'g')"
 
@@ -94,13 +135,47 @@ def join(on: Subject, other: str, using: str, how: str = "left") -> None:
 
 
 def stack(on: Subject, *others: str, into: str = "") -> None:
-    """Puts the other tables' rows below, matching columns by name. `into` names a column for their origin."""
+    """Puts the other tables' rows below, lining up like columns. `into` names a column for their origin."""
     parts = {part.name: part for part in [on, *(on.other(name) for one in others for name in items(one))]}
-    selects = [
-        f"SELECT *{f', {literal(name)} AS {written(unquoted(into))}' * bool(into)} FROM {part.source}"
-        for name, part in parts.items()
-    ]
-    if len(parts) > 1:
-        on.add("stacked", sql="\nUNION ALL BY NAME\n".join(selects), rows="at least", rows_of=on.source)
-        for name in list(parts)[1:]:
-            on.bench.hide(name)
+    if len(parts) == 1:
+        return
+    lined_up = {name: _lined_up(part.facts, on.facts) for name, part in parts.items()}
+    for name, pairs in lined_up.items():
+        if 2 * len(pairs) <= min(len(parts[name].facts.columns), len(on.facts.columns)):
+            raise Fault(f"{name} and {on.name} do not hold the same kind of rows.")
+        if renamed := [
+            f"{theirs} is {ours}" for theirs, ours in pairs.items() if squash(theirs) != squash(ours)
+        ]:
+            on.assume(f"Beside {on.name}, in {name} {', '.join(renamed)}.")
+    selects = []
+    for name, part in parts.items():
+        names = {column.name: lined_up[name].get(column.name, column.name) for column in part.facts.columns}
+        columns = [written(old) + f" AS {written(new)}" * (old != new) for old, new in names.items()]
+        columns += [f"{literal(name)} AS {written(unquoted(into))}"] * bool(into)
+        selects.append(f"SELECT {', '.join(columns)}\nFROM {part.source}")
+    on.add("stacked", sql="\nUNION ALL BY NAME\n".join(selects), rows="at least", rows_of=on.source)
+    for name in list(parts)[1:]:
+        on.bench.hide(name)
+
+
+def _lined_up(theirs: TableFacts, ours: TableFacts) -> dict[str, str]:
+    """For each of their columns, the one of ours with the same name, or else the likest of its kind."""
+
+    def likeness(one: ColumnFacts, other: ColumnFacts) -> float:
+        if squash(one.name) == squash(other.name):
+            return 3
+        is_alone = [
+            [column.kind for column in table.columns].count(one.kind) for table in (theirs, ours)
+        ] == [1, 1]
+        words = max(mention(one.name, stems(other.name)), mention(other.name, stems(one.name)))
+        letters = SequenceMatcher(None, squash(one.name), squash(other.name)).ratio()
+        return (one.kind == other.kind) * (
+            words + letters + is_alone + bool({*one.values} & {*other.values}) / 2
+        )
+
+    pairs = sorted(product(theirs.columns, ours.columns), key=lambda pair: -likeness(*pair))
+    found: dict[str, str] = {}
+    for one, other in pairs:
+        if likeness(one, other) >= _LINES_UP and one.name not in found and other.name not in found.values():
+            found[one.name] = other.name
+    return found

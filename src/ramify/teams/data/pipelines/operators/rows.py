@@ -108,9 +108,9 @@ def outliers(
             capped = f"CASE WHEN {name} IS NOT NULL THEN least(greatest({name}, {low}), {high}) END"
             on.change("capped", {unquoted(name): capped}, keep_order=True)
         case _:
-            on.change(
-                "flagged", {unquoted(into) or "is_outlier": f"coalesce({test}, false)"}, keep_order=True
-            )
+            flag = unquoted(into) or "is_outlier"
+            on.change("flagged", {flag: f"coalesce({test}, false)"}, keep_order=True)
+            on.bench.desk.hints.append(f"{flag} is true for the outliers, and false for the other rows.")
 
 
 def top(on: Subject, count: str, order: str, by: str = "") -> None:

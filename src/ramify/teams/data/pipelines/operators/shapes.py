@@ -7,7 +7,7 @@ from sqlglot import exp
 from ramify.recipes.query import parse
 from ramify.teams.data.catalogue import literal
 from ramify.teams.data.pipelines.desk import Fault
-from ramify.teams.data.pipelines.operators.calls import unquoted
+from ramify.teams.data.pipelines.operators.calls import items, unquoted
 from ramify.teams.data.pipelines.operators.columns import pairs
 from ramify.teams.data.pipelines.operators.subject import Subject, listed, written
 from ramify.teams.data.words import squash
@@ -94,6 +94,10 @@ def _ends(name: str) -> list[str]:
 
 def unpivot(on: Subject, keep: str, name: str, value: str, columns: str = "") -> None:
     """Turns `columns` (by default all but `keep`) into rows, with their names in `name`."""
+    new = {squash(name), squash(value)}  # a model lists those too
+    keep, columns = (
+        ", ".join(one for one in items(given) if squash(one) not in new) for given in (keep, columns)
+    )
     kept, name, value = on.columns(keep), written(unquoted(name)), written(unquoted(value))
     turned = on.columns(columns) if columns else [one for one in on.facts.columns if one not in kept]
     if not turned:
@@ -106,7 +110,9 @@ def unpivot(on: Subject, keep: str, name: str, value: str, columns: str = "") ->
         label = f"CAST({f'replace({name}, {literal(stem)}, {literal(str())})' if stem else name} AS BIGINT) AS {name}"
     empties = (
         "EXCLUDE"
-        if on.says(r"(drop|skip|leav|omit|remov|ignor|exclud)[^.]*(empty|blank|missing|null|no value)")
+        if on.says(
+            r"(drop|skip|leav|omit|remov|ignor|exclud|no rows?|without)[^.]*(empty|blank|missing|null|no value)"
+        )
         else "INCLUDE"
     )
     sql = (

@@ -30,8 +30,9 @@ class Subject:
     def __init__(self, bench: Bench, table: str, instruction: str) -> None:
         self.bench, self.instruction = bench, instruction
         names = [one.name for one in bench.catalogue.tables]
-        found = bench.catalogue.table(unquoted(table))
-        name = found.name if found else closest(unquoted(table), names, set())
+        table = re.sub(r"\.(csv|xlsx?|json|parquet)$", "", unquoted(table))
+        found = bench.catalogue.table(table)
+        name = found.name if found else closest(table, names, set())
         if name is None:
             raise Fault(f"There is no table {table}. The tables are {', '.join(names[:20])}.")
         self.name = name

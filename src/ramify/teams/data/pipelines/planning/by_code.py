@@ -29,7 +29,9 @@ _ONE_ROW_OF_SEVERAL = re.compile(
     re.I,
 )
 _SUMS_UP = re.compile(r"\b(in)?to (an?|one) (\w+ ){0,2}(table|summary)\b|\bone row (per|for)\b", re.I)
-_STACKS = re.compile(r"\b(combine|stack|append|concatenate|union)\b", re.I)
+_STACKS = re.compile(
+    rf"{LEAD_IN}(stack|append|concatenate|union|combine(?!.*\b(on|by|with their)\b))\b", re.I
+)
 _SEVERAL_TABLES = re.compile(r"\b(two|three|four|\d) (\w+ )?(tables|outputs|files|marts|models)\b", re.I)
 _WORDS_OF_AN_OPENING = 6
 """An opening such as "I want two tables" says nothing about them unless it is longer."""
@@ -76,9 +78,8 @@ def plan_by_code(goal: str) -> Plan:
             last.output = True
             groups.append(last := _Group("build" if kind != "operator" else kind))
         elif last and kind == "operator" and last.kind == "build" and not re.search(_RESHAPES, clause, re.I):
-            if not _STACKS.search(" ".join(last.parts)):
-                groups.insert(-1, _Group(kind, [clause]))  # rows are cleaned before they are summed
-                continue
+            groups.insert(-1, _Group(kind, [clause]))  # rows are cleaned before they are summed
+            continue
         elif (
             last
             and name
@@ -96,6 +97,12 @@ def plan_by_code(goal: str) -> Plan:
         groups = [_Group("build", remarks)]
     groups[-1].output = True
     orders = list(map(_order, groups))
+    if not orders[-1].columns and (listed := re.search(r"\btable (with|of) .*", goal, re.S)) and not shared:
+        orders[-1].columns, orders[-1].listing = (
+            columns_named("", listed[0])
+            if len(orders) > 1 and all(one.phase == "prepare" for one in orders)
+            else ({}, "")
+        )
     for order in orders if len(shared.split()) > _WORDS_OF_AN_OPENING else ():
         order.text = f"{shared} {order.text}" if order.name else order.text
     return Plan(orders=orders, chart=chart)
@@ -108,6 +115,8 @@ def asks_for_a_chart(clause: str) -> bool:
 def _kind(clause: str) -> _Kind:
     if asks_for_a_chart(clause):
         return "chart"
+    if _STACKS.match(clause):
+        return "operator"
     if not is_an_order(clause):
         if table_named(clause) or _SUMS_UP.search(clause):
             return "build"
@@ -134,6 +143,7 @@ def _order(group: _Group) -> Order:
     text = re.sub(r"^((and|then|also|next|finally|now),? )+", "", " ".join(group.parts), flags=re.I).rstrip(
         ",;:"
     )
+    text = text or " ".join(group.parts)
     columns, listing = columns_named("\n".join(group.parts), text) if group.output or group.name else ({}, "")
     return Order(
         text=text[:1].upper() + text[1:] if is_an_order(text) else text,

@@ -1,16 +1,13 @@
 """A step as calls of tested operators."""
 
-import json
-
 from ramify import Message, Request
-from ramify.teams.data.grounding.schema import describe, spelt
+from ramify.teams.data.grounding.schema import describe
 from ramify.teams.data.pipelines.bench import Bench
 from ramify.teams.data.pipelines.operators import OPERATORS
 from ramify.teams.data.pipelines.operators.applying import apply_calls, usage
 from ramify.teams.data.pipelines.planning.order import Order
+from ramify.teams.data.pipelines.ways.operator_grammar import PASS, grammar_for
 from ramify.teams.data.pipelines.ways.prompting import DATA_IS_DATA, code_in, taught, turns
-
-PASS = "pass"
 
 _FREE = f"""You carry out one instruction about tables with the operators below. Reply with a block of calls, one to a
 line, as in fill(orders, amount, median, by = [region]). Each call changes its table for the calls after it.
@@ -83,6 +80,7 @@ _CHANGES = {
     "Reshape visits to long form: town, site, year, people": (
         "unpivot(visits, keep = [town, site], name = year, value = people)"
     ),
+    "Put this year's and last year's visits in one table": "stack(visits, old_visits)",
     "Classify each remark as praise or complaint, in tone": (
         "classify(loan, remark, 'What is this remark?', ['praise', 'complaint'], into = tone)"
     ),
@@ -124,14 +122,8 @@ def request(bench: Bench, order: Order) -> Request:
         *turns(desk.exchanges),
         Message(role="user", content=order.text),
     ]
-    taught_names = sorted(
-        {line.partition("(")[0] for reply in examples.values() for line in reply.split("\n")}
-    )
-    names = " | ".join(json.dumps(name) for name in taught_names if name != PASS)
-    tables = " | ".join(json.dumps(spelt(name), ensure_ascii=False) for name in desk.current)
-    grammar = (
-        f'root ::= "{PASS}" | call ("\\n" call){{0,5}}\ncall ::= ({names}) "(" ({tables}) (")" | "," [^\\n]+)'
-    )
+    names = {line.partition("(")[0] for reply in examples.values() for line in reply.split("\n")} - {PASS}
+    grammar = grammar_for(order.text * (order.phase != "analyse"), sorted(names), desk.current)
     return Request(messages=messages, max_tokens=160, grammar=grammar if desk.rope.steered else None)
 
 

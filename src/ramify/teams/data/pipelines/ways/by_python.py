@@ -23,8 +23,9 @@ code in a ```python block. It must set `result`: a DataFrame if a table is asked
 under telling names. Follow the method that is asked for exactly. {DATA_IS_DATA}"""
 
 _LED = """You write short Python with pandas, SciPy and scikit-learn. The tables are already loaded.
-Follow every detail of the request. Write no comments, and end by setting result."""
+Follow every detail of the request. Print nothing, and end by setting result."""
 _FENCE = "```python\n"
+_REPLY_TOKENS = 500
 _COLUMNS_IN_FULL = 8
 
 
@@ -42,11 +43,12 @@ def request(bench: Bench, order: Order) -> Request:
     examples = ANALYSES if order.phase == "analyse" else TABLES
     messages = [
         *taught(_LED, SETTING, {asked: f"{_FENCE}{code}\n```" for asked, code in examples.items()}),
-        Message(role="user", content=f"Now use this data instead:\n{shown}"),
-        Message(role="user", content="\n".join(lines)),
+        Message(role="user", content="\n".join([f"Now use this data instead:\n{shown}\n", *lines])),
     ]
-    stop = ["```"] * rope.steered
-    return Request(messages=messages, max_tokens=550, prefill=_FENCE * rope.steered, stop=stop)
+    if not rope.steered:
+        return Request(messages=messages, max_tokens=_REPLY_TOKENS)
+    # It writes far better code after a comment than without one.
+    return Request(messages=messages, max_tokens=_REPLY_TOKENS, prefill=f"{_FENCE}#", stop=["```"])
 
 
 def carry_out(bench: Bench, order: Order, reply: str) -> bool:
@@ -99,7 +101,7 @@ def _column(column: ColumnFacts) -> str:
     kinds = {
         "number": "int" if "INT" in column.type else "float",
         "text": "str",
-        "other": column.type.lower(),
+        "other": "str" if column.type == "TIME" else column.type.lower(),
     }
     values = [value[:40] for value in column.values if value.isprintable()]
     is_few = column.complete and len(values) <= 6 and not column.unique

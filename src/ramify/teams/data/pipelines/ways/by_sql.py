@@ -6,10 +6,8 @@ from contextlib import suppress
 from sqlglot import exp
 
 from ramify import Message, Request
-from ramify.recipes.checks.conditions import check_conditions
-from ramify.recipes.checks.literals import check_literals
 from ramify.recipes.pipelines import Step
-from ramify.recipes.query import PARSER_FAILURES, Query, real_tables
+from ramify.recipes.query import PARSER_FAILURES, real_tables
 from ramify.teams.data.mending.draft import Draft, identifier
 from ramify.teams.data.mending.joins import mend_join_conditions
 from ramify.teams.data.mending.literals import apply_exclusions
@@ -19,10 +17,11 @@ from ramify.teams.data.pipelines.bench import Bench
 from ramify.teams.data.pipelines.desk import Fault
 from ramify.teams.data.pipelines.planning.order import Order, RowCount
 from ramify.teams.data.pipelines.ways.fitting import add_table, fit_query
+from ramify.teams.data.pipelines.ways.habits import mend_habits
 from ramify.teams.data.pipelines.ways.open_choices import settle_void_rows
 from ramify.teams.data.pipelines.ways.prompting import DATA_IS_DATA, code_in, taught
+from ramify.teams.data.pipelines.ways.query_checks import misfits
 from ramify.teams.data.pipelines.ways.unmatched_rows import settle_unmatched
-from ramify.teams.data.words import squash
 
 _FREE = f"""You build one table with one DuckDB SELECT. Think as much as you need, then end with it in a ```sql block.
 - Give exactly the columns that are asked for, under the names that are asked for.
@@ -94,6 +93,7 @@ _EXAMPLES = {
 def request(bench: Bench, order: Order) -> Request:
     rope, brief = bench.desk.rope, bench.brief(order.text)
     hints = [f"Hint: {hint}" for hint in brief.hints if not _is_a_name(hint, order)]
+    hints += [f"Hint: {hint}" for hint in bench.desk.hints]
     if not rope.led:
         lines = [f"Database:\n{brief.schema_text}\n", f"Instruction: {order.text}", *hints]
         lines += [f"Columns: {', '.join(order.columns)}"] * bool(order.columns)
@@ -127,25 +127,18 @@ def carry_out(bench: Bench, order: Order, reply: str) -> bool:
         if bench.desk.rope.led:
             mend_join_conditions(draft, strict=True)
             apply_exclusions(draft)
+            mend_habits(draft, order)
         fit_query(draft, order)
         settle_void_rows(bench, draft)
         settle_unmatched(bench, draft, order)
         sum_before_joining(draft)
     except PARSER_FAILURES:  # a shape that no pass expects
         draft.tree = mended
-    shown = draft.tree.sql("duckdb", comments=False)
     made = add_table(
         bench, order, Step(name="made", sql=_for_the_pipeline(bench, draft), rows=_rows(draft, order))
     )
 
-    names = {squash(name) for name in [*(column.name for column in made.columns), order.name or ""]}
-    conditions = [
-        one
-        for one in brief.conditions
-        if squash(one.phrase) not in names and not _is_aside(one.phrase, order)
-    ]
-    checks = [check_conditions(shown, conditions), check_literals(Query(bench.view, shown))]
-    bench.misfits += [check.detail for check in checks if not check.passed]
+    bench.misfits += misfits(draft, order, [column.name for column in made.columns])
     bench.remarks += [one.text for one in draft.mends]
     bench.desk.assumptions += [f"Code {one.text}." for one in draft.mends if one.guess]
     bench.desk.assumptions += [
@@ -153,11 +146,6 @@ def carry_out(bench: Bench, order: Order, reply: str) -> bool:
     ]
     bench.desk.warnings += draft.warnings
     return True
-
-
-def _is_aside(phrase: str, order: Order) -> bool:
-    """What is in brackets, or ends a range, may be implied by the rest."""
-    return not re.search(rf"(?<!to )(?<!and ){re.escape(phrase)}", re.sub(r"\([^()]*\)", "", order.text))
 
 
 def _rows(draft: Draft, order: Order) -> RowCount | None:

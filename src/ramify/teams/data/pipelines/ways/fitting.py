@@ -146,6 +146,7 @@ def finish_table(bench: Bench, order: Order) -> None:
     del bench.misfits[earlier:]
     desk.latest = final
     if not bench.builder.tables[final].row_count:
+        bench.misfits[:] = [one for one in bench.misfits if not one.endswith("has no rows.")]
         bench.misfits.append("The table has no rows.")
     elif empty := [column.name for column in bench.facts(final).columns if not column.values]:
         bench.misfits.append(f"Every cell of {', '.join(empty)} is empty.")

@@ -59,8 +59,8 @@ def check_figures(bench: Bench, made: Table, blanks: list[Blank]) -> None:
             bench.misfits.append(
                 f"{name} came out as NaN. Leave out missing values first, and check the filters."
             )
-        elif len(str(value)) > _LONGEST_FIGURE:
-            bench.misfits.append(f"{name} came out as a whole column, and not as one value.")
+        elif len(str(value)) > _LONGEST_FIGURE or (blanks and re.match(r"""(\[['"]?)?\{""", str(value))):
+            bench.misfits.append(f"{name} came out as whole rows or a whole column. Give only its value.")
     for blank in blanks:
         if blank.options and str(figures[blank.name]) not in blank.options:
             options = " or ".join(map(repr, blank.options))

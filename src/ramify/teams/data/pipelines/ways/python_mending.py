@@ -9,6 +9,7 @@ from ramify.teams.data.catalogue import TableFacts
 from ramify.teams.data.mending.names import closest
 from ramify.teams.data.pipelines.desk import Fault
 from ramify.teams.data.pipelines.forms import Blank
+from ramify.teams.data.pipelines.ways.python_idioms import Idioms
 from ramify.teams.data.pipelines.ways.python_imports import imports_for
 from ramify.teams.data.words import squash
 
@@ -34,8 +35,11 @@ class Script:
         self.assumptions: list[str] = []
 
     def mend(self, asked: str, blanks: list[Blank]) -> None:
-        self.tree.body = [line for line in self.tree.body if not self._is_needless(line)]
+        self._read_nothing()
         self._respell_columns()
+        Idioms(self.tables, self.tree, asked).visit(self.tree)
+        self.tree.body = [line for line in self.tree.body if not self._is_needless(line)]
+        self._write_out_times()
         self._mind_gaps()
         self._mind_the_deviation(asked)
         self._shape_result(blanks)
@@ -59,10 +63,24 @@ class Script:
         )
         return f"{head}\n\n\n{ast.unparse(ast.fix_missing_locations(function))}\n".lstrip()
 
+    def _read_nothing(self) -> None:
+        """`old = pd.read_csv('old_sales.csv')` means the table that came from that file."""
+        for line in self.tree.body:
+            if isinstance(line, ast.Assign) and _called(line.value).startswith("read_"):
+                named = [
+                    name
+                    for name, one in self.tables.items()
+                    if squash(one.name) in squash(ast.unparse(line.value))
+                ]
+                if meant := max(named, key=len, default="df" * ("df" in self.tables)):
+                    line.value = ast.Name(meant, ast.Load())
+
     def _is_needless(self, line: ast.stmt) -> bool:
         """It reads a table that is loaded already, or shows or saves something."""
+        if isinstance(line, ast.Pass):
+            return True
         if isinstance(line, ast.Assign) and ast.unparse(line.targets[0]) in self.tables:
-            return _called(line.value).startswith("read_")
+            return ast.unparse(line.value) == ast.unparse(line.targets[0])
         return isinstance(line, ast.Expr) and (
             _called(line.value) in _SHOWS_OR_SAVES or isinstance(line.value, ast.Name)
         )
@@ -98,6 +116,13 @@ class Script:
                 for node in texts:
                     if node.value == wrong and id(node) not in keys:
                         node.value = right
+
+    def _write_out_times(self) -> None:
+        """pandas can do little with a time of day until it is text."""
+        code = ast.unparse(self.tree)
+        for variable, table in self.tables.items():
+            for cell in (f"{variable}[{one.name!r}]" for one in table.columns if one.type == "TIME"):
+                self.tree.body[:0] = ast.parse(f"{cell} = {cell}.astype(str)").body * (cell in code)
 
     def _mind_gaps(self) -> None:
         """SciPy gives NaN for a column with one empty cell, and NaN > 0.05 is just False."""
@@ -144,13 +169,13 @@ class Script:
             self.tree.body += ast.parse(
                 f"result = {{{', '.join(f'{name!r}: {name}' for name in names)}}}"
             ).body
+        if len(names) == 1 and not re.search(r"= (\{|dict)", ast.unparse(self.tree)):
+            self.tree.body += ast.parse(f"result = {{{names[0]!r}: result}}").body
         last = self.tree.body[-1]
         if not (isinstance(last, ast.Assign) and ast.unparse(last.targets[0]) == "result" and blanks):
             return
         if not isinstance(last.value, ast.Dict):
-            if len(blanks) > 1:
-                return
-            last.value = ast.Dict([ast.Constant(names[0])], [last.value])
+            return
         found = last.value
         keys = [key.value if isinstance(key, ast.Constant) else None for key in found.keys]
         strange = [at for at, key in enumerate(keys) if key not in names]
@@ -161,6 +186,8 @@ class Script:
         for at, key in enumerate(keys):
             blank = next((blank for blank in blanks if blank.name == key), None)
             value = found.values[at]
+            if isinstance(value, ast.Dict) and len(value.values) == 1:
+                value = found.values[at] = value.values[0]
             if blank and blank.decimals is not None and not isinstance(value, ast.JoinedStr):
                 inner = (
                     value.args[0]

@@ -17,14 +17,16 @@ from ramify.teams.data.pipelines.planning.order import Order
 _SPEAKS_OF_THEM = re.compile(
     r"\b(with no|without|ha(s|ve) no(ne)?|no match\w*|unmatched|if (none|nothing|there (is|are) no)|never|"
     r"not (in|found|listed)|(is|are|do|does)n't|unknown|orphan\w*|even (those|if|when)|(or|else) (0|zero)|"
-    r"for (all|every)|keep (all|every)|including those)\b",
+    r"for (all|every)|keep (all|every)|includ\w+ (those|the ones|\w+ (who|that|with)))\b",
     re.I,
 )
 _LEAVES_THEM_OUT = re.compile(
     r"\b(drop\w*|leav\w+ out|left out|exclud\w+|ignor\w+|omit\w*|skip\w*|discard\w*|only|remov\w+)\b", re.I
 )
-_ZERO = re.compile(r"(?<!not )(?<![\d.-])\b(0|zero)\b(?![.,-]?\d)", re.I)
-_EMPTY = re.compile(r"(?<!not )\b(null|empty|blank)\b", re.I)
+_REJECTED = r"(?<!not )(?<!than )(?<!instead of )"
+_ZERO = re.compile(rf"{_REJECTED}(?<![\d.-])\b(0|zeros?)\b(?![.,-]?\d)", re.I)
+_EMPTY = re.compile(rf"{_REJECTED}\b(null|empty|blank)s?\b", re.I)
+_FILLS_WITH_ZERO = re.compile(r"\b(use|put|show|write|with|as|gets?) (a )?(0|zeros?)\b(?![.,-]?\d)", re.I)
 
 
 def settle_unmatched(bench: Bench, draft: Draft, order: Order) -> None:
@@ -70,6 +72,7 @@ def settle_unmatched(bench: Bench, draft: Draft, order: Order) -> None:
             select = draft.tree = keeping if choice == "keep" else leaving
             draft.record(f"chose to {choice} the rows with no match")
     if kept > left and bench.desk.rope.led:
+        said += filter(_FILLS_WITH_ZERO.search, sentences_of(order.text))
         _zero_or_empty(draft, select, main, order, " ".join(said))
 
 

@@ -1,0 +1,146 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import ramify
+from ramify.teams.data.pipelines.forms import blanks_in
+from ramify.teams.data.pipelines.planning.by_code import plan_by_code
+from ramify.teams.data.pipelines.planning.clauses import clauses_of
+from ramify.teams.data.pipelines.planning.targets import read_targets, target_files
+from ramify.teams.data.pipelines.roads import road_for
+
+WORDS = "drop the rows , and then build a table with count , of ( x ) ; for each 'a, drop b' pivot plot . : table_x"
+goals = st.lists(st.sampled_from(WORDS.split()), min_size=1, max_size=25).map(
+    lambda words: " ".join(words).replace(" ,", ",")
+)
+
+
+@pytest.mark.parametrize(
+    ("goal", "road"),
+    [
+        ("Which region's revenue grew most from 2024 to 2025?", "query"),
+        ("Show the names of the members. Sort them by age.", "query"),
+        ("List customer_id and first_name of those in Cork", "query"),
+        ("How many orders were there? Ignore cancelled ones.", "query"),
+        ("Clean the orders, drop duplicates, and build a table of lifetime value", "pipeline"),
+        ("Plot the revenue by month", "pipeline"),
+        ("Remove the outliers in price", "pipeline"),
+        ("Give town, big_orders (over 100) and n (how many)", "pipeline"),
+        ("Are there outliers in price?", "analysis"),
+        ("Is age correlated with the fee?", "analysis"),
+        ("What is the mean fee? Answer as mean_fee: <number>", "analysis"),
+    ],
+)
+def test_the_road_follows_from_the_goal(goal, road):
+    assert road_for(ramify.Job(goal=goal)) == road
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(goals)
+def test_no_word_of_a_sentence_is_lost_and_any_goal_has_a_plan(goal):
+    assert " ".join(clauses_of(goal)) == goal
+    plan = plan_by_code(goal)
+    assert plan.orders[-1].output and all(order.text for order in plan.orders)
+
+
+@pytest.mark.parametrize(
+    ("goal", "orders"),
+    [
+        (
+            "Clean the orders, drop duplicates, and build a table with each customer's first order, last order and total",
+            ["prepare: Clean the orders", "prepare: Drop duplicates", "build: Build a table with each"],
+        ),
+        ("Clean the list: trim and lower-case the emails", ["prepare: Trim and lower-case the emails"]),
+        (
+            "Total the sales per town. Remove duplicates first.",
+            ["prepare: Remove duplicates", "build: Total the sales"],
+        ),
+        ("Join orders to towns, then pivot by status", ["build: Join orders", "prepare: Pivot by status"]),
+        (
+            "1. Drop empty rows\n2. Count the rest by kind",
+            ["prepare: Drop empty rows", "build: Count the rest"],
+        ),
+        ("Baue eine Tabelle je Kunde", ["build: Baue eine Tabelle je Kunde"]),
+    ],
+)
+def test_orders_are_the_goals_own_clauses(goal, orders):
+    found = [f"{order.phase}: {order.text}" for order in plan_by_code(goal).orders]
+    assert len(found) == len(orders) and all(map(str.startswith, found, orders))
+
+
+def test_each_table_that_is_named_gets_its_own_order_with_what_holds_for_all():
+    plan = plan_by_code(
+        "Make two tables, counting only paid orders and giving money in euros. by_town has one row per town: town, "
+        "n_orders and total. by_day has one row per day, with day and mean_total (1 decimal)."
+    )
+    assert [(order.name, list(order.columns), order.output) for order in plan.orders] == [
+        ("by_town", ["town", "n_orders", "total"], True),
+        ("by_day", ["day", "mean_total"], True),
+    ]
+    assert all("only paid orders" in order.text for order in plan.orders)
+
+
+def test_a_chart_of_the_result_is_no_step():
+    plan = plan_by_code("Sum the sales by month, and draw a line chart of it")
+    assert len(plan.orders) == 1 and "line chart" in plan.chart
+
+
+def test_blanks_have_their_own_rounding_and_options():
+    first, second = blanks_in(
+        'Test it. @p[p_value] @verdict[word] where "p_value" is rounded to four decimal places, and "word" is '
+        'either "same" or "not same".'
+    )
+    assert (first.template, first.decimals, first.options) == ("@p[{p}]", 4, [])
+    assert (second.decimals, second.options) == (None, ["same", "not same"])
+    assert [one.template for one in blanks_in("Reply with total: <number>, town = {name}")] == [
+        "total: {total}",
+        "town = {town}",
+    ]
+    assert not blanks_in("Is df[x] < 3 and y > 2? Mail me@here.org [soon]")
+
+
+SCHEMA = """\
+version: 2
+models:
+  - name: Towns
+    description: '{{ doc("towns") }} One row per town.'
+    columns:
+      - name: town
+        description: Its name
+        data_tests: [unique, not_null]
+      - name: size
+        tests:
+          - accepted_values: {arguments: {values: [big, small]}}
+          - relationships: {to: ref('sizes'), field: word}
+"""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_dbt_schema_becomes_orders_with_contracts(tmp_path, encoding):
+    (tmp_path / "schema.yml").write_text(SCHEMA, encoding=encoding, newline="\r\n")
+    (tmp_path / "dbt_project.yml").write_text("name: x\nmodels:\n  x:\n    +materialized: table\n")
+    [order] = read_targets(target_files([tmp_path]))
+    assert (order.name, order.text) == ("towns", "One row per town.\n- town: Its name\n- size")
+    assert order.contract.model_dump(exclude_defaults=True) == {
+        **{"key": ["town"], "not_null": ["town"]},
+        **{"allowed": {"size": ["big", "small"]}, "references": {"size": "sizes.word"}},
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("models:\n  - description: x\n", "line 2: a model needs a line `name"),
+        ("models:\n  - name: ../up\n    description: x\n", "cannot name a table"),
+        ("models:\n  - name: a\n", "a has no description and no columns"),
+        (
+            "models:\n  - {name: a, description: x}\n  - {name: a, description: y}\n",
+            "line 3: a is listed twice",
+        ),
+        ("models:\n  - name: a\n   bad: [\n", "this is not YAML"),
+    ],
+)
+def test_a_bad_schema_names_its_line(tmp_path, text, complaint):
+    (tmp_path / "schema.yml").write_text(text)
+    with pytest.raises(ramify.UsageError, match=complaint):
+        read_targets(target_files([tmp_path]))

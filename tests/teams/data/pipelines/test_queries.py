@@ -1,0 +1,120 @@
+"""What code makes of the SQL that a model writes for a table."""
+
+import pytest
+
+from ramify.teams.data.pipelines.planning.by_code import plan_by_code
+from ramify.teams.data.pipelines.ways import by_sql
+
+CHAIN = "FROM customers c JOIN orders o ON o.customer_id = c.id JOIN payments p ON p.order_id = o.id"
+
+
+@pytest.fixture
+def table(bench):
+    def table(goal, sql, **tables):
+        table.bench = bench(goal, **tables)
+        by_sql.carry_out(table.bench, plan_by_code(goal).orders[-1], sql)
+        return table.bench.view.query(f"SELECT * FROM {table.bench.desk.latest} ORDER BY ALL").rows
+
+    return table
+
+
+def test_no_join_multiplies_a_sum_or_a_count(table):
+    sql = (
+        "SELECT c.name, COUNT(*) AS n_orders, SUM(o.freight) AS freight, AVG(o.freight) AS mean_freight, "
+        f"SUM(p.amount) AS paid {CHAIN} GROUP BY c.name HAVING SUM(o.freight) < 11"
+    )
+    assert table("Sum up the buyers", sql) == [["Ann", 2, 10, 5, 65], ["Bo", 1, 5, 5, 40]]
+
+
+@pytest.mark.parametrize(
+    ("said", "last"),
+    [
+        ("Customers with no orders get 0.", ["Cy", 0, 0]),
+        ("For customers with no orders, leave both empty.", ["Cy", None, None]),
+        ("Leave out customers with no orders.", ["Bo", 1, 5]),
+    ],
+)
+@pytest.mark.parametrize(
+    "tables", ["customers c JOIN orders o", "orders o JOIN customers c", "customers c LEFT JOIN orders o"]
+)
+def test_the_goal_decides_about_rows_with_no_match(table, tables, said, last):
+    sql = f"SELECT c.name, COUNT(o.id) AS n, SUM(o.freight) AS freight FROM {tables} ON o.customer_id = c.id GROUP BY c.name"
+    assert table(f"Sum up each customer. {said}", sql)[-1] == last
+    assert not table.bench.doubts
+
+
+def test_a_filter_on_the_other_side_does_not_lose_the_unmatched(table):
+    sql = "SELECT c.name, COUNT(o.id) AS n FROM customers c JOIN orders o ON o.customer_id = c.id WHERE o.status = 'paid' GROUP BY c.name"
+    assert table("Count paid orders, even when there are none", sql) == [["Ann", 2], ["Bo", 0], ["Cy", 0]]
+
+
+def test_where_the_goal_is_silent_about_them_it_is_a_doubt(table):
+    table("Sum up each customer", f"SELECT c.name, SUM(p.amount) AS paid {CHAIN} GROUP BY c.name")
+    [doubt] = table.bench.doubts
+    assert list(doubt.options) == ["drop", "keep"] and "1 row" in doubt.question
+
+
+def test_a_sum_over_cancelled_rows_is_a_doubt_unless_the_goal_speaks_of_them(table):
+    sales = "who,amount,status\na,1,paid\na,2,cancelled\nb,4,paid\n"
+    table("Sum the amounts of each", "SELECT who, SUM(amount) AS total FROM sales GROUP BY who", sales=sales)
+    assert [doubt.question for doubt in table.bench.doubts] == [
+        "Should rows of sales whose status is 'cancelled' count?"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("goal", "sql", "rows"),
+    [
+        (
+            "Give each method's share",
+            "SELECT method, round(SUM(amount) / SUM(SUM(amount)) OVER (PARTITION BY method), 2) AS share FROM payments GROUP BY method",
+            [["card", 0.43], ["cash", 0.57]],
+        ),
+        (
+            "For each method, keep the one payment with the highest amount",
+            "SELECT amount, RANK() OVER (PARTITION BY method ORDER BY amount DESC) AS place FROM payments",
+            [[30, 1], [40, 1]],
+        ),
+        (
+            "List the largest payment of each method",
+            "SELECT amount, RANK() OVER (PARTITION BY method ORDER BY amount DESC) AS place FROM payments WHERE place = 1",
+            [[30, 1], [40, 1]],
+        ),
+        (
+            "Count the orders of each month, for February only",
+            "SELECT strftime('%m', day) AS month, COUNT(*) AS n FROM orders WHERE day BETWEEN '2018-02-01' AND '2018-02-28' GROUP BY strftime('%m', day)",
+            [[2, 2]],
+        ),
+        (
+            "List the rise in freight, empty for the first",
+            "SELECT id, COALESCE(freight - LAG(freight) OVER (ORDER BY day), 0) AS rise FROM orders",
+            [[10, None], [11, 2], [12, -1]],
+        ),
+        (
+            "Build a table with name, town and name_length (in letters)",
+            "SELECT name, length(name) AS len FROM customers WHERE id = 1",
+            [["Ann", "Cork", 3]],
+        ),
+        (
+            "Build a table with customer_id and n_orders (how many they placed)",
+            "SELECT customer_id, SUM(freight) AS n_orders, MAX(day) AS extra FROM orders GROUP BY customer_id",
+            [[1, 2], [2, 1]],
+        ),
+    ],
+)
+def test_a_small_models_slips_are_set_right(table, goal, sql, rows):
+    assert table(goal, sql) == rows
+
+
+@pytest.mark.parametrize(
+    ("goal", "sql", "misfit"),
+    [
+        ("Give the median amount", "SELECT AVG(amount) AS a FROM payments", "says 'median'"),
+        ("List payments over 25", "SELECT id FROM payments", "does not use 25"),
+        ("List the orders", "SELECT id FROM orders WHERE day > '2019-01-01'", "says nothing of 2019"),
+        ("List the lost orders", "SELECT id FROM orders WHERE status = 'mislaid'", "No row has 'mislaid'"),
+    ],
+)
+def test_a_query_that_runs_may_still_not_fit(table, goal, sql, misfit):
+    table(goal, sql)
+    assert misfit in " ".join(table.bench.misfits)
