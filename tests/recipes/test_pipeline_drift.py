@@ -74,6 +74,13 @@ def test_case_is_no_drift_where_the_steps_ignore_it(examine):
     assert examine(TEXT.upper(), Contract(usual=USUAL)) == [("values", True)]
 
 
+def test_a_tested_value_is_watched_among_too_many_to_list(examine):
+    source = Contract(usual=Usual(tested={"status": ["cancelled"]}))
+    assert examine(TEXT.replace("paid", "sent"), source) == []
+    assert examine(TEXT.replace("cancelled", "canceled"), source) == [("values", True)]
+    assert examine(TEXT.replace("cancelled", "void"), source) == [("values", False)]
+
+
 def test_stray_words_stop_a_run_unless_their_column_is_listed_as_unreadable(examine):
     text, columns = TEXT.replace("\n1,11", "\n1,ask Bo"), {"amount": "number"}
     assert examine(text, Contract(columns=columns)) == [("unreadable", True)]

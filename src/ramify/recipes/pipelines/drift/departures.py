@@ -14,6 +14,7 @@ from ramify.recipes.pipelines.rules import is_an_orphan
 COPIES_COUNTED_UP_TO = 1_000_000
 ENOUGH_ROWS = 5
 _SAMPLE = 2000
+_MOST_COMPARED = 5000
 _FEW_ROWS = 1 / 3
 _ROWS_TO_JUDGE_BY = 20
 _ROW_LIMITS = {65_535, 65_536, 1_048_575, 1_048_576}
@@ -160,14 +161,21 @@ def _categories(probe: Probe, usual: Usual) -> Iterator[Drift]:
 def new_and_gone(
     probe: Probe, column: str, known: list[str], any_case: bool, *, only_alike: bool = False
 ) -> tuple[list[str], list[str]]:
-    """The values that are not known, and the known ones that are not there. `only_alike` spares reading all
-    of a column that has many."""
-    own = f"CAST({identifier(column)} AS VARCHAR)"
+    """The values that are not known, and the known ones that are not there.
+
+    Of a column that has many, `only_alike` takes just those in another case, or a slip for one that is gone.
+    """
+    own, fold = f"CAST({identifier(column)} AS VARCHAR)", str.lower if any_case else str
     alike = f"lower({own}) IN ({', '.join(f'lower({literal(one)})' for one in known) or 'NULL'})"
     found = probe.tally(own, alike if only_alike else "true")
-    fold = str.lower if any_case else str
     were, are = set(map(fold, known)), set(map(fold, found))
-    return [one for one in found if fold(one) not in were], [one for one in known if fold(one) not in are]
+    new, gone = (
+        [one for one in found if fold(one) not in were],
+        [one for one in known if fold(one) not in are],
+    )
+    if only_alike and gone:
+        new += [one for one in probe.tally(own, f"NOT {alike}", _MOST_COMPARED) if respelling_of(one, gone)]
+    return new, gone
 
 
 def _dates(probe: Probe, usual: Usual) -> Iterator[Drift]:

@@ -133,7 +133,7 @@ def _dates(
         moment = f"epoch_ms(CAST({scaled.format(own)} AS BIGINT))"
         outside, timed = probe.counts(
             [
-                f"{own} NOT BETWEEN {least} AND {most}",
+                f"abs({own}) NOT BETWEEN {least} AND {most}",
                 f"{scaled.format(f'CAST({own} AS DOUBLE)')} % 86400000 <> 0",
             ]
         )

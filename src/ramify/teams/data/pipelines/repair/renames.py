@@ -33,6 +33,7 @@ def find_renamed(patient: Patient, drift: Drift) -> Finding:
             has_its_values = fits and not left and _says_what_it_holds(own)
             scores[new] = 2 * has_its_values + 2 * is_like(old, new) + (new == placed) + fits
     best = [new for new, score in scores.items() if score == max(scores.values())]
+    best = [new for new in best if squash(old) in squash(new)] or best
     if len(best) == 1 and scores[best[0]] >= (2 if is_known_new else 4):
         is_sure = scores[best[0]] >= 4 and _says_what_it_holds(own)
         return Finding(drift, [patient.change(renaming(patient, source, old, best[0], is_sure=is_sure))])

@@ -21,7 +21,7 @@ from ramify.teams.data.pipelines.repair.renames import (
 from ramify.teams.data.words import squash
 
 _MISSING = re.compile(
-    r"""[Cc]olumn (?:named |with name )?"([^"]+)"(?: (?:in \w+ list )?not found| does not exist| referenced)|"""
+    r"""[Cc]olumn (?:named |with name )?"([^"]+)" (?:(?:in \w+ list )?not found|does not|referenced)|"""
     r"""have a column named "([^"]+)"|KeyError: [^']*'([^']+)'|"""
     r"""'DataFrame\w*' object has no attribute '([^']+)'|has no column ([^;]+?)(?: or |;)""",
     re.M,
