@@ -1,6 +1,6 @@
 """Runs a pipeline: the sources are checked, then each step is built and checked, and then all is written."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ramify.answer import Answer, Check, Evidence, ResultTable
@@ -15,7 +15,7 @@ from ramify.recipes.pipelines.builder import Builder, Outcome, outcome_of
 from ramify.recipes.pipelines.completing import completed
 from ramify.recipes.pipelines.drift.probe import BEYOND_REPAIR
 from ramify.recipes.pipelines.outputs import write_outputs, write_pictures
-from ramify.recipes.pipelines.pipeline import Pipeline, Step
+from ramify.recipes.pipelines.pipeline import Contract, Pipeline, Step
 from ramify.recipes.pipelines.sources import find_sources, take_in
 from ramify.recipes.pipelines.workshop import Workshop
 from ramify.recipes.pipelines.workshop import opened as opened
@@ -90,11 +90,22 @@ def _add_sources(pipeline: Pipeline, builder: Builder, answer: Answer) -> list[O
         adapted = f", adapted by steps/{name}.sql" * bool(pipeline.sources[name].adapter)
         text = f"{name}: {counted(table.row_count, 'row')} from {table.source}{adapted}"
         answer.evidence.append(Evidence(kind="source", text=text))
-        answer.warnings += [f"{name}: {warning}" for warning in table.warnings]
+        answer.warnings += [
+            (f"{name}: {warning}") for warning in _that_matter(table.warnings, pipeline.sources[name])
+        ]
     if drifts := [*lost, *take_in(builder, pipeline.sources, tables)]:
         answer.warnings += builder.database.warnings
         return [outcome_of("sources", drifts)]
     return [builder.check(name, source) for name, source in pipeline.sources.items()]
+
+
+def _that_matter(warnings: list[str], source: Contract) -> Iterator[str]:
+    """Not those about a column that no step uses, or about a case that the steps even out."""
+    for warning in warnings:
+        is_unused = any(warning.startswith(f"Column {name!r} ") for name in source.usual.unused or ())
+        is_evened = any(warning.startswith(f"Column {name!r} has both") for name in source.usual.any_case)
+        if not is_unused and not is_evened:
+            yield warning
 
 
 def _conclude(pipeline: Pipeline, builder: Builder, answer: Answer) -> None:

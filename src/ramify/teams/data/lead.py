@@ -9,7 +9,7 @@ from ramify.recipes import Period, make_recipe, run_recipe
 from ramify.teams.data import scope
 from ramify.teams.data.grounding.brief import Brief, ground
 from ramify.teams.data.inputs import Inputs
-from ramify.teams.data.pipelines.roads import LONGEST_GOAL, Road, road_for
+from ramify.teams.data.pipelines.roads import LONGEST_GOAL, Road, goals_followed, road_for
 from ramify.teams.data.prompts import conversation
 from ramify.teams.data.rope import rope_for
 from ramify.teams.data.search import Findings, find_query
@@ -31,7 +31,7 @@ async def take_road(job: ramify.Job, road: Road) -> ramify.Answer:
     if road != "query":
         from ramify.teams.data.pipelines.lead import build_pipeline
 
-        goal = "\n".join([*(turn.goal for turn in job.earlier), job.goal.strip()])
+        goal = "\n".join([*goals_followed(job), job.goal.strip()])
         return await build_pipeline(job, goal, road == "pipeline")
     inputs = Inputs(paths=job.paths, reading=job.reading)
     rope = rope_for(ramify.current_model())

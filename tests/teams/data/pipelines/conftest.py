@@ -15,7 +15,10 @@ from ramify.testing import ScriptedModel
 
 SHOP = {
     "customers": "id,name,town\n1,Ann,Cork\n2,Bo,Bergen\n3,Cy,Cork\n",
-    "orders": "id,customer_id,day,freight,status\n10,1,2025-01-05,4,paid\n11,1,2025-02-01,6,paid\n12,2,2025-02-07,5,sent\n",
+    "orders": (
+        "id,customer_id,day,freight,status\n10,1,2025-01-05,4,paid\n"
+        "11,1,2025-02-01,6,paid\n12,2,2025-02-07,5,sent\n"
+    ),
     "payments": "id,order_id,method,amount\n1,10,card,30\n2,10,cash,20\n3,11,card,15\n4,12,cash,40\n",
 }
 

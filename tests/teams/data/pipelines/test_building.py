@@ -56,7 +56,10 @@ def test_an_order_that_no_operator_fits_goes_to_the_query(build, files):
 
 
 def test_a_phase_is_redone_whole_when_an_earlier_step_spoilt_it(build, files):
-    whole = "SELECT who, SUM(amount) AS total_amount FROM (SELECT DISTINCT * FROM sales) WHERE amount >= 0 GROUP BY who ORDER BY who"
+    whole = (
+        "SELECT who, SUM(amount) AS total_amount FROM (SELECT DISTINCT * FROM sales) "
+        "WHERE amount >= 0 GROUP BY who ORDER BY who"
+    )
     answer = build(
         GOAL, files(sales=SALES), REPLIES[0], "drop_columns(sales, amount)", SUM, SUM, *"???", whole
     )
@@ -99,6 +102,40 @@ def test_checked_steps_are_reused_on_like_tasks_under_the_same_checks(build, fil
     assert not build(goal.format(2), files(refunds="id,who,cost\n1,a,3\n"), out=None).answered
 
 
+def test_a_step_is_not_reused_on_a_table_that_the_goal_is_not_about(build, files):
+    build(
+        ("Trim the status of orders, and drop duplicates"),
+        files(),
+        "normalise(orders, status)",
+        "deduplicate(orders)",
+    )
+    replies = ["normalise(customers, town)", "deduplicate(customers)"]
+    assert (
+        "clean_customers"
+        in build(("Trim the town of customers, and drop duplicates"), files(), *replies, out=None).text
+    )
+
+
+def test_every_table_that_was_changed_is_written(build, files):
+    goal = "Drop the town column from customers and drop the status column from orders"
+    answer = build(goal, files(), "drop_columns(customers, town)", "drop_columns(orders, status)")
+    assert [Path(file).name for file in answer.files if file.endswith(".csv")] == [
+        "narrowed_customers.csv",
+        "clean_orders.csv",
+    ]
+
+
+def test_names_that_are_keywords_or_not_english_do_no_harm(build, files):
+    goal = "Build a table called größe with who and total_amount"
+    answer = build(goal, files(**{"yield": SALES}), SUM.replace("sales", "yield"), IN_PANDAS.format("sum"))
+    assert (len(answer.table.rows), answer.warnings) == (3, [])
+
+
+def test_values_are_not_taken_for_columns(build, files):
+    answer = build("Keep only Cork, Bergen and Ann", files(), "keep(customers, town IN ('Cork', 'Bergen'))")
+    assert answer.table.columns == ["id", "name", "town"] and not answer.warnings
+
+
 def test_reuse_can_be_turned_off(build, files, monkeypatch):
     build(GOAL, files(sales=SALES), *REPLIES)
     monkeypatch.setenv("RAMIFY_REUSE", "0")
@@ -122,7 +159,8 @@ def test_a_schema_file_gives_the_tables_and_their_contracts(build, files, writte
         "SELECT o.id AS order_id, c.name AS buyer FROM raw_orders o JOIN customers c ON c.id = o.customer_id"
     )
     replies = [orders, "?", "SELECT town AS name FROM customers", "SELECT name FROM customers"]
-    answer = build("Build the models", files(), *replies)
+    answer = build("Build the models in schema.yml, in capitals", files(), *replies)
+    assert build.model.requests[0].messages[-1].content.startswith("in capitals\n- order_id")
     assert "repeats its key" in build.model.requests[3].messages[-1].content
     assert (written("orders")[0], len(written("buyers"))) == (["order_id", "buyer"], 4)
     assert 'references = { buyer = "buyers.name" }' in Path(answer.recipe).read_text()

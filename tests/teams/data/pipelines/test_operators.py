@@ -12,7 +12,10 @@ from ramify.teams.data.pipelines.operators import OPERATORS
 from ramify.teams.data.pipelines.operators.applying import usage
 from ramify.teams.data.pipelines.operators.calls import read_calls, unquoted
 
-LOG = "id,state,seen\n2,new,2025-01-03\n1,old,2025-01-01\n1,new,2025-01-09\n2,old,2025-01-02\n1,new,2025-01-09\n"
+LOG = (
+    "id,state,seen\n2,new,2025-01-03\n1,old,2025-01-01\n1,new,2025-01-09\n"
+    "2,old,2025-01-02\n1,new,2025-01-09\n"
+)
 GAPS = "team,day,score\na,3,\nb,1,10\na,1,1\nb,2,\na,2,5\n"
 
 
@@ -41,6 +44,8 @@ def test_every_operator_explains_itself():
         ("fill(t, score)", "The form is fill"),
         ("compute(t, all = sum(score))", "must be about one row"),
         ("keep(t, 1); DROP TABLE t; --)", "not a"),
+        ("", "has no call"),
+        ("stack(t)", "Name the tables"),
         ("outliers(t, team)", "team does not hold numbers"),
     ],
 )
@@ -103,6 +108,7 @@ def test_clean_gives_each_value_its_commonest_spelling_and_says_so(operate):
     ("cells", "numbers"),
     [
         (["1,200.50 kg", "-3 kg", "USD 7"], [1200.5, -3, 7]),
+        (["1.5e-3 g", "2k", "7 g"], [0.0015, None, 7]),
         (["1.200,5 kg", "0,25 kg", "(4 kg)"], [1200.5, 0.25, -4]),
     ],
 )
@@ -129,13 +135,33 @@ def test_recode_takes_any_case_and_leaves_other_values(operate):
     assert column(table, "sex") == ["male", "fe'male", "x"]
 
 
+def test_recode_keeps_quoted_digits_as_text(operate):
+    assert column(operate("recode(t, team, 'a' = '01', 'b' = '02')", t=GAPS), "team")[:2] == ["01", "02"]
+
+
+@pytest.mark.parametrize("keep", ["first", "last"])
+def test_descending_order_keeps_the_latest(operate, keep):
+    assert (
+        column(operate((f"deduplicate(t, by = id, keep = {keep}, order = seen desc)"), t=LOG), "state")
+        == ["new"] * 2
+    )
+
+
+def test_carrying_forward_follows_the_dates(operate):
+    text = "day,close\n2025-01-03,\n2025-01-01,1\n2025-01-02,2\n"
+    assert column(operate("fill(t, [close], last, by = [day])", t=text), "close") == [2, 1, 2]
+
+
 def test_compute_may_use_its_own_new_columns_and_windows(operate):
     calls = "compute(t, twice = day * 2, so_far = sum(twice) OVER (PARTITION BY team ORDER BY day))"
     assert column(operate(calls, t=GAPS), "so_far") == [12, 2, 2, 6, 6]
 
 
 def test_choosing_rows_and_columns(operate):
-    calls = "drop(t, score > 5)\nkeep(t, team = 'A')\nrename(t, day = round)\ndrop_columns(t, team)\nsort(t, round desc)"
+    calls = (
+        "drop(t, score > 5)\nkeep(t, team = 'A')\nrename(t, day = round)\n"
+        "drop_columns(t, team)\nsort(t, round desc)"
+    )
     assert operate(calls, t=GAPS) == [["round", "score"], [3, None], [2, 5], [1, 1]]
 
 

@@ -3,13 +3,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ramify
+from ramify import Turn
 from ramify.teams.data.pipelines.forms import blanks_in
 from ramify.teams.data.pipelines.planning.by_code import plan_by_code
 from ramify.teams.data.pipelines.planning.clauses import clauses_of
 from ramify.teams.data.pipelines.planning.targets import read_targets, target_files
-from ramify.teams.data.pipelines.roads import road_for
+from ramify.teams.data.pipelines.roads import goals_followed, road_for
+from ramify.teams.data.pipelines.ways.operator_grammar import called_for
 
-WORDS = "drop the rows , and then build a table with count , of ( x ) ; for each 'a, drop b' pivot plot . : table_x"
+WORDS = (
+    "drop the rows , and then build a table with count , of ( x ) ; "
+    "for each 'a, drop b' pivot plot . : table_x"
+)
 goals = st.lists(st.sampled_from(WORDS.split()), min_size=1, max_size=25).map(
     lambda words: " ".join(words).replace(" ,", ",")
 )
@@ -23,6 +28,15 @@ goals = st.lists(st.sampled_from(WORDS.split()), min_size=1, max_size=25).map(
         ("List customer_id and first_name of those in Cork", "query"),
         ("How many orders were there? Ignore cancelled ones.", "query"),
         ("Clean the orders, drop duplicates, and build a table of lifetime value", "pipeline"),
+        ("Change in revenue from 2024 to 2025 by region", "query"),
+        ("Fill rate by warehouse last month", "query"),
+        ("Ignore refunds, what was revenue in March?", "query"),
+        ("Which customers had a significant drop in orders?", "query"),
+        ("How many regression bugs did Shapiro open?", "query"),
+        ("customer_lifetime_value_in_us_dollars by region?", "query"),
+        ("and " * 1400, "query"),
+        ("with a, " * 700, "query"),
+        ("Fill in the missing ages", "pipeline"),
         ("Plot the revenue by month", "pipeline"),
         ("Remove the outliers in price", "pipeline"),
         ("Give town, big_orders (over 100) and n (how many)", "pipeline"),
@@ -33,6 +47,22 @@ goals = st.lists(st.sampled_from(WORDS.split()), min_size=1, max_size=25).map(
 )
 def test_the_road_follows_from_the_goal(goal, road):
     assert road_for(ramify.Job(goal=goal)) == road
+
+
+def test_a_follow_up_changes_the_pipeline_that_it_follows():
+    built = ramify.Answer(text="", evidence=[ramify.Evidence(kind="steps", text="x")])
+    earlier = [
+        Turn(goal="How many?", answer=ramify.Answer(text="3")),
+        Turn(goal=("Drop duplicates"), answer=built),
+    ]
+    job = ramify.Job(goal="Only for Cork", earlier=earlier)
+    assert (road_for(job), goals_followed(job)) == ("pipeline", ["Drop duplicates"])
+
+
+def test_a_schema_file_that_nobody_speaks_of_is_left_alone(tmp_path):
+    (tmp_path / "schema.yml").write_text(SCHEMA)
+    assert road_for(ramify.Job(goal="Total revenue by month", paths=[tmp_path])) == "query"
+    assert road_for(ramify.Job(goal="The models, please", paths=[tmp_path])) == "pipeline"
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)
@@ -47,7 +77,8 @@ def test_no_word_of_a_sentence_is_lost_and_any_goal_has_a_plan(goal):
     ("goal", "orders"),
     [
         (
-            "Clean the orders, drop duplicates, and build a table with each customer's first order, last order and total",
+            "Clean the orders, drop duplicates, and build a table with each "
+            "customer's first order, last order and total",
             ["prepare: Clean the orders", "prepare: Drop duplicates", "build: Build a table with each"],
         ),
         ("Clean the list: trim and lower-case the emails", ["prepare: Trim and lower-case the emails"]),
@@ -60,6 +91,12 @@ def test_no_word_of_a_sentence_is_lost_and_any_goal_has_a_plan(goal):
             "1. Drop empty rows\n2. Count the rest by kind",
             ["prepare: Drop empty rows", "build: Count the rest"],
         ),
+        (
+            ("Build a table of sales by town. Build a table of sales by day."),
+            ["build: Build a", "build: Build a"],
+        ),
+        ("Sum sales by month. Then forward-fill the gaps", ["build: Sum sales", "prepare: Forward-fill"]),
+        ("Drop void orders and plot sales by month", ["prepare: Drop void", "build: Plot sales"]),
         ("Baue eine Tabelle je Kunde", ["build: Baue eine Tabelle je Kunde"]),
     ],
 )
@@ -70,7 +107,8 @@ def test_orders_are_the_goals_own_clauses(goal, orders):
 
 def test_each_table_that_is_named_gets_its_own_order_with_what_holds_for_all():
     plan = plan_by_code(
-        "Make two tables, counting only paid orders and giving money in euros. by_town has one row per town: town, "
+        "Make two tables, counting only paid orders and giving money in "
+        "euros. by_town has one row per town: town, "
         "n_orders and total. by_day has one row per day, with day and mean_total (1 decimal)."
     )
     assert [(order.name, list(order.columns), order.output) for order in plan.orders] == [
@@ -80,6 +118,34 @@ def test_each_table_that_is_named_gets_its_own_order_with_what_holds_for_all():
     assert all("only paid orders" in order.text for order in plan.orders)
 
 
+@pytest.mark.parametrize(
+    "goal",
+    [
+        "Lowercase the columns email and city",
+        "Convert the columns order_date and ship_date to dates",
+        "Add a margin column computed as the difference of unit_price and unit_cost",
+        "Build a table.\nSource: orders\nFilter: paid\nSort: by day",
+    ],
+)
+def test_what_an_instruction_works_on_is_no_list_of_columns(goal):
+    assert plan_by_code(goal).orders[-1].columns == {}
+
+
+@pytest.mark.parametrize(
+    ("instruction", "operators"),
+    [
+        ("Round price to the nearest dollar", ["compute"]),
+        ("Flag long calls", ["compute"]),
+        ("Flag duplicate orders", ["compute"]),
+        ("Some are there twice. Remove the repeats", ["deduplicate"]),
+        ("Only the latest row counts", ["deduplicate"]),
+        ("The file is from March", []),
+    ],
+)
+def test_only_the_leading_verb_narrows_the_operators(instruction, operators):
+    assert called_for(instruction) == operators
+
+
 def test_a_chart_of_the_result_is_no_step():
     plan = plan_by_code("Sum the sales by month, and draw a line chart of it")
     assert len(plan.orders) == 1 and "line chart" in plan.chart
@@ -87,7 +153,8 @@ def test_a_chart_of_the_result_is_no_step():
 
 def test_blanks_have_their_own_rounding_and_options():
     first, second = blanks_in(
-        'Test it. @p[p_value] @verdict[word] where "p_value" is rounded to four decimal places, and "word" is '
+        'Test it. @p[p_value] @verdict[word] where "p_value" is rounded '
+        'to four decimal places, and "word" is '
         'either "same" or "not same".'
     )
     assert (first.template, first.decimals, first.options) == ("@p[{p}]", 4, [])

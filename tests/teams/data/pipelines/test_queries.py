@@ -32,19 +32,47 @@ def test_no_join_multiplies_a_sum_or_a_count(table):
         ("Customers with no orders get 0.", ["Cy", 0, 0]),
         ("For customers with no orders, leave both empty.", ["Cy", None, None]),
         ("Leave out customers with no orders.", ["Bo", 1, 5]),
+        ("Do not drop customers with no orders, who get 0.", ["Cy", 0, 0]),
+        ("Use 0 even for those with no orders, and give only that.", ["Cy", 0, 0]),
     ],
 )
 @pytest.mark.parametrize(
     "tables", ["customers c JOIN orders o", "orders o JOIN customers c", "customers c LEFT JOIN orders o"]
 )
 def test_the_goal_decides_about_rows_with_no_match(table, tables, said, last):
-    sql = f"SELECT c.name, COUNT(o.id) AS n, SUM(o.freight) AS freight FROM {tables} ON o.customer_id = c.id GROUP BY c.name"
+    sql = (
+        "SELECT c.name, COUNT(o.id) AS n, SUM(o.freight) AS freight "
+        f"FROM {tables} ON o.customer_id = c.id GROUP BY c.name"
+    )
     assert table(f"Sum up each customer. {said}", sql)[-1] == last
     assert not table.bench.doubts
 
 
+@pytest.mark.parametrize(
+    ("sql", "rows"),
+    [
+        ("SELECT name FROM customers c ANTI JOIN orders o ON o.customer_id = c.id", [["Cy"]]),
+        (
+            "SELECT town, COUNT(c.id) AS orders FROM customers c "
+            "JOIN orders o ON o.customer_id = c.id GROUP BY town",
+            [["Bergen", 1], ["Cork", 2]],
+        ),
+        (
+            "SELECT SUM(freight) AS f, SUM(amount) AS a FROM orders o "
+            "JOIN payments p ON p.order_id = o.id AND method = 'card'",
+            [[10, 45]],
+        ),
+    ],
+)
+def test_a_right_query_keeps_its_result(table, sql, rows):
+    assert table("List those with no orders" if "ANTI" in sql else "Sum up", sql) == rows
+
+
 def test_a_filter_on_the_other_side_does_not_lose_the_unmatched(table):
-    sql = "SELECT c.name, COUNT(o.id) AS n FROM customers c JOIN orders o ON o.customer_id = c.id WHERE o.status = 'paid' GROUP BY c.name"
+    sql = (
+        "SELECT c.name, COUNT(o.id) AS n FROM customers c JOIN orders o ON o.customer_id = c.id "
+        "WHERE o.status = 'paid' GROUP BY c.name"
+    )
     assert table("Count paid orders, even when there are none", sql) == [["Ann", 2], ["Bo", 0], ["Cy", 0]]
 
 
@@ -67,7 +95,8 @@ def test_a_sum_over_cancelled_rows_is_a_doubt_unless_the_goal_speaks_of_them(tab
     [
         (
             "Give each method's share",
-            "SELECT method, round(SUM(amount) / SUM(SUM(amount)) OVER (PARTITION BY method), 2) AS share FROM payments GROUP BY method",
+            "SELECT method, round(SUM(amount) / SUM(SUM(amount)) OVER (PARTITION BY "
+            "method), 2) AS share FROM payments GROUP BY method",
             [["card", 0.43], ["cash", 0.57]],
         ),
         (
@@ -77,12 +106,14 @@ def test_a_sum_over_cancelled_rows_is_a_doubt_unless_the_goal_speaks_of_them(tab
         ),
         (
             "List the largest payment of each method",
-            "SELECT amount, RANK() OVER (PARTITION BY method ORDER BY amount DESC) AS place FROM payments WHERE place = 1",
+            "SELECT amount, RANK() OVER (PARTITION BY method ORDER BY amount DESC) AS place "
+            "FROM payments WHERE place = 1",
             [[30, 1], [40, 1]],
         ),
         (
             "Count the orders of each month, for February only",
-            "SELECT strftime('%m', day) AS month, COUNT(*) AS n FROM orders WHERE day BETWEEN '2018-02-01' AND '2018-02-28' GROUP BY strftime('%m', day)",
+            "SELECT strftime('%m', day) AS month, COUNT(*) AS n FROM orders "
+            "WHERE day BETWEEN '2018-02-01' AND '2018-02-28' GROUP BY strftime('%m', day)",
             [[2, 2]],
         ),
         (
@@ -97,7 +128,8 @@ def test_a_sum_over_cancelled_rows_is_a_doubt_unless_the_goal_speaks_of_them(tab
         ),
         (
             "Build a table with customer_id and n_orders (how many they placed)",
-            "SELECT customer_id, SUM(freight) AS n_orders, MAX(day) AS extra FROM orders GROUP BY customer_id",
+            "SELECT customer_id, SUM(freight) AS n_orders, MAX(day) AS extra "
+            "FROM orders GROUP BY customer_id",
             [[1, 2], [2, 1]],
         ),
     ],

@@ -8,7 +8,10 @@ from ramify.teams.data.pipelines.desk import Fault
 from ramify.teams.data.pipelines.forms import blanks_in
 from ramify.teams.data.pipelines.ways.python_mending import Script
 
-PEOPLE = "Age,Fee Paid,Size,Name,Seen\n20,1,3 kg,a,1700000000\n,4,12 kg,b,1700003600\n30,2,5 kg,c,1700007200\n70,9,1 kg,d,1700010800\n"
+PEOPLE = (
+    "Age,Fee Paid,Size,Name,Seen\n20,1,3 kg,a,1700000000\n,4,12 kg,b,1700003600\n"
+    "30,2,5 kg,c,1700007200\n70,9,1 kg,d,1700010800\n"
+)
 
 
 @pytest.fixture

@@ -108,7 +108,11 @@ def brief_for(
         partly = partial_matches(table, question, unmatched)
         unmatched = [word for word in unmatched if word not in " ".join(partly).split()]
         hints += partly.values()
-        hints += order_hints(table, question) if not periods and _is_in_order(database, table) else []
+        hints += (
+            order_hints(table, question, [*partly, *(match.phrase for match in matches)])
+            if not periods and _is_in_order(database, table)
+            else []
+        )
     return Brief(
         question=question,
         context=context,

@@ -1,4 +1,4 @@
-"""Hints for one short table that is read like a list: its order means something, and its cells hold several facts."""
+"""Hints for one short table that is read like a list: by the order of its rows, and by parts of cells."""
 
 import re
 from collections.abc import Sequence
@@ -13,9 +13,15 @@ PLACE = "row_number"
 _MOST_ROWS = 600
 _MOST_HINTS = 3
 _AT_AN_END = re.compile(
-    r"\b(first|last)\b(?! (name|place|day|week|month|quarter|year)s?\b)|\b(top|bottom) of\b", re.I
+    r"\b(first|last)\b(?! (\d+|name|class|place|day|week|month|quarter|year)s?\b)|\b(top|bottom) of\b", re.I
 )
-_BESIDE = re.compile(r"\b(after|next|below|follow\w*|before|previous|above|preced\w*)\b(?! \d{4}\b)", re.I)
+_BESIDE = re.compile(
+    (
+        r"\b(after|next|below|follow(s|ed|ing)|before|previous|"
+        r"above|preced\w*)\b(?! \d{4}\b)"
+    ),
+    re.I,
+)
 _COMPARES = re.compile(r"how many|number of|\btotal\b|\b(above|below) \d|\bor\b", re.I)
 
 
@@ -24,8 +30,12 @@ def the_list(catalogue: Catalogue) -> TableFacts | None:
     return catalogue.tables[0] if is_one and not catalogue.tables[0].column(PLACE) else None
 
 
-def order_hints(table: TableFacts, question: str) -> list[str]:
-    if (beside := _BESIDE.search(question)) and not _COMPARES.search(question):
+def order_hints(table: TableFacts, question: str, values: Sequence[str]) -> list[str]:
+    """`values` are the question's phrases that are in cells."""
+    beside = _BESIDE.search(question)
+    rest = f" {' '.join(split(question[beside.end() :]))} " if beside else ""
+    names_a_row = any(f" {' '.join(split(value))} " in rest for value in values)
+    if beside and names_a_row and not _COMPARES.search(question):
         sign = "+" if re.match("after|next|below|follow", beside[0], re.I) else "-"
         form = f"WHERE {PLACE} = (SELECT MIN({PLACE}) FROM {spelt(table.name)} WHERE ...) {sign} 1"
         return [f"The row {'after' if sign == '+' else 'before'} another is {form}."]
@@ -36,7 +46,7 @@ def order_hints(table: TableFacts, question: str) -> list[str]:
 
 
 def partial_matches(table: TableFacts, question: str, strange: Sequence[str]) -> dict[str, str]:
-    """Phrases that only part of a cell has, each with a hint. `strange` are the words that nothing else explains."""
+    """Phrases that only part of a cell has, each with a hint. `strange` words match nothing else."""
     words, found = split(question), dict[str, str]()
     runs = [
         words[start : start + length] for length in (4, 3, 2, 1) for start in range(len(words) - length + 1)
@@ -62,4 +72,9 @@ def partial_matches(table: TableFacts, question: str, strange: Sequence[str]) ->
 def holding(text: str, column: ColumnFacts) -> list[str]:
     """The cells that have the text's words among their own, as 'Ward B (north)' has those of 'ward_b'."""
     words = f" {' '.join(split(text))} "
-    return [cell for cell in column.values if column.kind == "text" and words in f" {' '.join(split(cell))} "]
+    cells = {cell: f" {' '.join(split(cell))} " for cell in column.values if column.kind == "text"}
+    return [
+        cell
+        for cell, said in cells.items()
+        if words in said and not re.search((f" (not|non|no){words}"), said)
+    ]

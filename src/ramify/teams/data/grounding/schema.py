@@ -26,6 +26,10 @@ def spelt(name: str) -> str:
     return plain if simple and plain not in _RESERVED else quoted(name)
 
 
+def is_reserved(word: str) -> bool:
+    return word in _RESERVED
+
+
 def describe(
     catalogue: Catalogue, question: str, matches: Sequence[Match], room: int, examples: int
 ) -> tuple[str, bool]:

@@ -14,7 +14,8 @@ _FIGURES = 0.7
 
 def number_the_rows(draft: Draft) -> None:
     """It must be the last pass, as no other knows the columns of a subquery."""
-    for select in draft.selects() if the_list(draft.catalogue) else ():
+    has_its_own = any(alias.alias.lower() == PLACE for alias in draft.tree.find_all(exp.Alias))
+    for select in draft.selects() if the_list(draft.catalogue) and not has_its_own else ():
         if any(node.name.lower() == PLACE for node in own(select, exp.Column)):
             for table in [one for one in own(select, exp.Table) if draft.catalogue.table(one.name)]:
                 numbered = exp.select("*", f"row_number() OVER () AS {PLACE}").from_(
@@ -48,9 +49,11 @@ def read_figures(draft: Draft) -> None:
                 dialect="duckdb",
             )
             whole.replace(exp.TryCast(this=digits, to=exp.DataType.build("DOUBLE")))
-            draft.record(f"took the number in each cell of {place.column.name}")
+            draft.record(f"took the number in each cell of {place.column.name}", guess=True)
 
 
 def _holds_figures(column: ColumnFacts) -> bool:
+    """All in one unit, or 900 MB would be more than 2 GB."""
     figures = [value for value in column.values if _A_FIGURE.fullmatch(value)]
-    return column.kind == "text" and len(figures) > _FIGURES * len(column.values)
+    units = {re.sub(r"[(\[].*|[\W\d]|(?<=\d)(st|nd|rd|th)\b|s\b", "", value).lower() for value in figures}
+    return column.kind == "text" and len(figures) > _FIGURES * len(column.values) and len(units) == 1

@@ -1,7 +1,6 @@
 """From the SQL that a model wrote to the SQL that is run."""
 
 import contextlib
-from typing import cast
 
 import sqlglot
 from sqlglot import exp
@@ -39,7 +38,7 @@ def mend(sql: str, database: Database, catalogue: Catalogue, brief: Brief, *, ha
     return draft
 
 
-def mend_expression(sql: str, database: Database, catalogue: Catalogue, brief: Brief) -> exp.Select | None:
+def mend_expression(sql: str, database: Database, catalogue: Catalogue, brief: Brief) -> Draft | None:
     """For `SELECT expression FROM table`: only its names and values change."""
     if not isinstance(tree := _parse(sql), exp.Select):
         return None
@@ -47,8 +46,8 @@ def mend_expression(sql: str, database: Database, catalogue: Catalogue, brief: B
     with contextlib.suppress(*PARSER_FAILURES):
         for mend_pass in (mend_functions, mend_tables, mend_columns, mend_literals):
             mend_pass(draft)
-        return cast(exp.Select, draft.tree)
-    return tree
+        return draft
+    return Draft(tree, database, catalogue, brief)
 
 
 def _run_passes(draft: Draft, *, habits: bool) -> None:

@@ -12,10 +12,11 @@ from ramify.teams.data.pipelines.comparing import Gist, gist_of
 from ramify.teams.data.pipelines.desk import Desk, Doubt, Fault
 from ramify.teams.data.pipelines.planning.order import Order
 from ramify.teams.data.pipelines.ways import WAYS
-from ramify.teams.data.pipelines.ways.fitting import finish_table
+from ramify.teams.data.pipelines.ways.fitting import as_meant, finish_table
 
 _MADE_TWICE_UP_TO = 1_000_000
-_WRITINGS = {"operator": 2, "sql": 2, "python": 3}
+_WRITINGS = {"prepare": 2, "build": 2, "analyse": 3}
+"""For each way. An analysis has the fewest ways."""
 
 
 class Trial(BaseModel):
@@ -63,7 +64,7 @@ async def _write(desk: Desk, order: Order, way: str) -> list[Trial]:
             return [trial]
     first, trials, replies = await brief_the_model(desk, order, way), [], []
     request = first
-    for number in range(1, _WRITINGS[way] + 1):
+    for number in range(1, _WRITINGS[order.phase] + 1):
         reply = await ramify.generate(request)
         text, complaint = reply.message.content, ""
         if reply.truncated:
@@ -129,6 +130,7 @@ def brief_the_model(desk: Desk, order: Order, way: str) -> ramify.Request:
 @ramify.tool(name="mend, run and check")
 def try_reply(desk: Desk, order: Order, way: str, reply: str) -> Trial:
     with at_bench(desk) as bench:
+        order = as_meant(bench, order)
         entry = library.entry_for(bench, order, reply)
         try:
             if not WAYS[way].carry_out(bench, order, reply):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ramify.errors import UsageError
 from ramify.files import Table
-from ramify.files.names import plain_identifier, unused_name
+from ramify.files.names import unused_name
 from ramify.recipes.pipelines import Builder, Pipeline, Step, completed_step, tables_read
 from ramify.recipes.pipelines.workshop import opened
 from ramify.teams.data.catalogue import Catalogue, TableFacts
@@ -16,7 +16,9 @@ from ramify.teams.data.grounding.brief import Brief, brief_for
 from ramify.teams.data.grounding.links import find_links
 from ramify.teams.data.grounding.profile import profile_table
 from ramify.teams.data.inputs import catalogue_of
+from ramify.teams.data.mending.draft import Draft
 from ramify.teams.data.pipelines.desk import Desk, Doubt, Fault
+from ramify.teams.data.pipelines.planning.naming import step_name
 from ramify.teams.data.pipelines.sampling import sample_sizes, samples
 from ramify.teams.data.pipelines.view import View
 
@@ -82,15 +84,20 @@ class Bench:
         return brief_for(self.view, self.catalogue, text, [], self.desk.today, self.desk.rope)
 
     def new_name(self, wish: str) -> str:
-        name = re.sub(r"^[^a-z]+|[^a-z0-9_]|_rejected$", "", plain_identifier(wish))[:55] or "data"
         taken = [*self.desk.reserved, *self.builder.tables, *(one.name for one in self.files.tables)]
-        return unused_name(name, taken)
+        return unused_name(step_name(wish), taken)
 
     def decide(self, question: str, options: dict[str, str]) -> str:
         """The person's answer, or for now the first option. The agent then asks, if anyone is there."""
         if question not in self.desk.answers:
             self.doubts.append(Doubt(question=question, options=options))
         return self.desk.answers.get(question, next(iter(options)))
+
+    def own_up(self, draft: Draft) -> None:
+        """To what code has changed in a model's SQL."""
+        self.remarks += [mend.text for mend in draft.mends]
+        self.desk.assumptions += [f"Code {mend.text}." for mend in draft.mends if mend.guess]
+        self.desk.warnings += draft.warnings
 
     def add(self, step: Step, shown_as: str) -> Table:
         """Raises `Fault`, or `Unanswered` if a model must first be asked about some rows."""
@@ -138,7 +145,7 @@ class Bench:
             drawn = samples(Catalogue(tables=tables, links=links), whole, size)
             if not all(trial.build(Step(name=name, sql=sql)).check.passed for name, sql in drawn):
                 return
-            check = trial.build(step.model_copy(update={"references": {}})).check
+            check = trial.build(step.model_copy(update={"references": {}, "not_null": [], "key": []})).check
             if not check.passed and (step.sql or _WHATEVER_THE_ROWS.search(check.detail)):
                 raise Fault(check.detail)
             self.remarks.append(f"tried on {size:,} rows")

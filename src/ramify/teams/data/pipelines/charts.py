@@ -7,8 +7,14 @@ from ramify.recipes.pipelines.pipeline import Chart
 from ramify.teams.data.catalogue import ColumnFacts, TableFacts
 from ramify.teams.data.words import mention, stems
 
-_KINDS = re.compile(r"\b(bar|line|scatter|histogram|pie|box)", re.I)
-_TIME = re.compile(r"date|day|week|month|quarter|year|time|hour", re.I)
+_KINDS = re.compile(r"\b(histogram|scatter|(bar|line|pie|box)(?=s? ?-?(chart|graph|plot)))", re.I)
+_TIME = re.compile(
+    (
+        r"((?!avg|mean|total|sum|max|min)[a-z]+_)?(date|day|"
+        r"week|month|quarter|year)|time|hour"
+    ),
+    re.I,
+)
 _ROWS_THAT_A_CHART_HELPS = range(3, 61)
 
 
@@ -35,10 +41,12 @@ def chart_for(table: TableFacts, asked: str | None) -> Chart | None:
         return Chart(kind="scatter", x=pair[0].name, y=[pair[-1].name])
     x = max(labels or numbers, key=lambda one: (_is_time(one), mention(one.name, said)))
     by = next((one.name for one in labels if one is not x and not x.unique), None)
-    shown = [one.name for one in figures if one is not x][: None if named and not by else 1]
+    shown = [one.name for one in figures if one is not x][
+        : None if named and not by and word not in ("pie", "box") else 1
+    ]
     fields = {"kind": word or ("line" if _is_time(x) else "bar"), "x": x.name, "y": shown}
     return Chart.model_validate(fields | {"by": by if word not in ("pie", "box") else None})
 
 
 def _is_time(column: ColumnFacts) -> bool:
-    return column.kind in ("date", "timestamp") or bool(_TIME.fullmatch(column.name.rpartition("_")[2]))
+    return column.kind in ("date", "timestamp") or bool(_TIME.fullmatch(column.name))

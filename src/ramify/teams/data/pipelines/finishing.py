@@ -1,4 +1,6 @@
-"""From a desk on which every order is done to the recipe: only what is needed, with what each table is held to."""
+"""From a desk on which every order is done to the recipe: the steps that are needed, with contracts."""
+
+from collections.abc import Iterator
 
 from sqlglot import exp
 
@@ -17,17 +19,21 @@ _FIGURES_IN_A_TEXT = 20
 
 
 @ramify.task(name="write the recipe")
-def finish(desk: Desk, plan: Plan) -> Pipeline:
+def finish(desk: Desk, plan: Plan) -> tuple[list[str], Pipeline]:
+    """With warnings of what was asked for and could not be had."""
     with at_bench(desk) as bench:
+        _output_loose_ends(bench.desk)
         steps = _needed(bench.desk.steps)
         for step in steps:
             step.columns = {one.name: kind_of(one.type) for one in bench.builder.tables[step.name].columns}
             step.key = step.key or _group_key(bench, step)
-        _add_references(bench, steps, plan)
+        warnings = [*_add_references(steps, plan)]
         last = steps[-1]
         if not bench.builder.pictures and (plan.chart or (desk.out and desk.is_tabular)):
             last.chart = chart_for(bench.facts(last.name), plan.chart)
-        return Pipeline(
+        if plan.chart and not (last.chart or bench.builder.pictures):
+            warnings.append(f"There is no chart, as {last.name} has no figures to draw.")
+        return warnings, Pipeline(
             goal=desk.goal,
             assumptions=list(dict.fromkeys(desk.assumptions)),
             answer="" if desk.is_tabular else _answer(desk.goal, bench.builder.tables[last.name]),
@@ -36,6 +42,13 @@ def finish(desk: Desk, plan: Plan) -> Pipeline:
             sources=source_contracts(bench, steps),
             steps=steps,
         )
+
+
+def _output_loose_ends(desk: Desk) -> None:
+    """A table that the goal had changed, and that nothing went on to read, is wanted for itself."""
+    read = {name for step in desk.steps for name in tables_read(step)}
+    for step in desk.steps:
+        step.output |= step.name not in read and not step.name.startswith("read_")
 
 
 def _needed(steps: list[Step]) -> list[Step]:
@@ -60,7 +73,7 @@ def _group_key(bench: Bench, step: Step) -> list[str]:
     return [first.name] if len(group.expressions) == 1 and first.unique else []
 
 
-def _add_references(bench: Bench, steps: list[Step], plan: Plan) -> None:
+def _add_references(steps: list[Step], plan: Plan) -> Iterator[str]:
     """A step can be tested only against the tables before it, so an output goes after those it points at."""
     for order in plan.orders:
         step = next((step for step in steps if step.name == order.name), None)
@@ -69,6 +82,10 @@ def _add_references(bench: Bench, steps: list[Step], plan: Plan) -> None:
             if step and other and other is not step:
                 if steps.index(other) > steps.index(step):
                     if any(step.name in tables_read(one) for one in steps):
+                        yield (
+                            f"It is not tested that each {step.name}.{column} "
+                            f"is in {target}, which comes later."
+                        )
                         continue
                     steps.append(steps.pop(steps.index(step)))
                 step.references[column] = target

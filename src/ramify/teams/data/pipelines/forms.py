@@ -1,4 +1,4 @@
-"""The form that a goal lays down for its answer: labels with blanks, as in `total: <number>` or `@total[n]`."""
+"""The form that a goal lays down for its answer, as in `total: <number>` or `@total[n]`."""
 
 import re
 

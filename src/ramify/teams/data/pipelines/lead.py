@@ -1,4 +1,4 @@
-"""The pipeline's lead: profile, plan, give each order to an agent, backtrack, and answer by running the recipe."""
+"""The pipeline's lead: plan, follow the plan, backtrack, and answer by running the recipe."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from ramify.teams.data.pipelines.desk import Desk
 from ramify.teams.data.pipelines.finishing import finish
 from ramify.teams.data.pipelines.phases import follow
 from ramify.teams.data.pipelines.planning.planner import first_plan, next_plan
-from ramify.teams.data.pipelines.planning.targets import read_targets, target_files
+from ramify.teams.data.pipelines.planning.targets import read_targets, target_files, targets_of
 from ramify.teams.data.pipelines.profiling import profile_inputs
 from ramify.teams.data.rope import rope_for
 
@@ -23,7 +23,7 @@ _PLANS = 3
 async def build_pipeline(job: ramify.Job, goal: str, is_tabular: bool) -> ramify.Answer:
     """`is_tabular` says that tables are wanted, and not figures."""
     files = target_files(job.paths)
-    targets = read_targets(files) if is_tabular else []
+    targets = read_targets(targets_of(job)) if is_tabular else []
     desk = Desk(
         goal=goal,
         is_tabular=is_tabular,
@@ -39,7 +39,9 @@ async def build_pipeline(job: ramify.Job, goal: str, is_tabular: bool) -> ramify
         desk.reserved = [order.name for order in plan.orders if order.name]
         done = await follow(await profile_inputs(desk), plan)
         if done.desk is not None:
-            return await report(done.desk, await finish(done.desk, plan))
+            warnings, pipeline = await finish(done.desk, plan)
+            done.desk.warnings += warnings
+            return await report(done.desk, pipeline)
         faults.append(done.fault or "")
         if (revised := await next_plan(desk, plan, faults)) is None:
             break

@@ -12,9 +12,9 @@ from ramify.folders import home_folder
 from ramify.teams.data.pipelines.bench import Bench, at_bench
 from ramify.teams.data.pipelines.desk import Desk, Kept
 from ramify.teams.data.pipelines.planning.order import Order
-from ramify.teams.data.words import squash, stem
+from ramify.teams.data.words import mention, squash, stem, stems
 
-_TOKEN = re.compile(r"\d+(?:\.\d+)?(?!\w)|\w+|[<>=%+*/!-]")
+_TOKEN = re.compile(r"\d+(?:\.\d+)?(?!\w)|\w+|\S")
 _MOST_CHANGES = 3
 _MOST_TRIED = 2
 
@@ -28,14 +28,28 @@ def recall(desk: Desk, order: Order, way: str) -> list[Kept]:
         return []
     with at_bench(desk) as bench:
         tables = {table.name: [column.name for column in table.columns] for table in bench.catalogue.tables}
-        definitions = bench.brief(order.text).definitions
+        definitions, subjects = bench.brief(order.text).definitions, _subjects(bench, order)
     found = []
     for file in files:
         with suppress(OSError, ValueError):
             kept = Kept.model_validate_json(file.read_bytes())
-            if kept.definitions == definitions and (reply := adapted(kept, words, tables)):
+            reply = adapted(kept, words, tables) if kept.definitions == definitions else None
+            if reply and (not subjects or subjects.issuperset(tables.keys() & set(_TOKEN.findall(reply)))):
                 found.append(kept.model_copy(update={"reply": reply}))
     return sorted(found, key=lambda kept: kept.words != words)[:_MOST_TRIED]
+
+
+def _subjects(bench: Bench, order: Order) -> set[str]:
+    """If the order leaves it to the rest of the goal which of several tables it is about: that table."""
+    names = [table.name for table in bench.catalogue.tables]
+    if (
+        order.phase != "prepare"
+        or len(names) == 1
+        or any(mention(name, stems(order.text)) == 1 for name in names)
+    ):
+        return set()
+    named = [name for name in names if mention(name, stems(bench.desk.goal)) == 1]
+    return {bench.desk.latest or (named[0] if len(named) == 1 else "")}
 
 
 def adapted(kept: Kept, words: list[str], tables: dict[str, list[str]]) -> str | None:
@@ -99,7 +113,7 @@ def _words(order: Order) -> list[str]:
     """Case counts only in quotes, where the words may be a value to write."""
     parts = re.split(r"""("[^"]*"|(?<!\w)'[^']*')""", order.text)
     text = "".join(part if at % 2 else part.lower() for at, part in enumerate(parts))
-    return [word for word in _TOKEN.findall(text) if word not in ("the", "please")]
+    return [word for word in _TOKEN.findall(text.rstrip(" .,;:!?")) if word not in ("the", "please")]
 
 
 def _folder() -> Path:

@@ -1,4 +1,4 @@
-"""Following a plan, phase by phase. An order that fails is first redone together with the rest of its phase."""
+"""Following a plan, phase by phase. An order that fails is redone together with the rest of its phase."""
 
 import ramify
 from ramify.teams.data.pipelines.agent import Trial, carry_out, disagreement

@@ -10,8 +10,7 @@ from ramify.teams.data.grounding.schema import describe
 from ramify.teams.data.pipelines.bench import Bench, at_bench
 from ramify.teams.data.pipelines.desk import Desk
 from ramify.teams.data.pipelines.operators.subject import written
-
-_IS_A_NAME = re.compile(r"[a-z][a-z0-9_]{0,59}(?<!_rejected)")
+from ramify.teams.data.pipelines.planning.naming import step_name
 
 
 @ramify.task(name="profile the inputs")
@@ -22,6 +21,8 @@ def profile_inputs(desk: Desk) -> Desk:
             _add_source(bench, tables[facts.name])
         for shown, name in list(bench.desk.current.items()):
             _hide_added_columns(bench, shown, bench.builder.tables[name])
+        if not any(table.row_count for table in bench.files.tables):
+            raise ramify.UsageError(f"{bench.files.tables[0].name} has no rows. Export it again.")
         ramify.note(f"tables: {len(bench.catalogue.tables)}, links: {len(bench.catalogue.links)}")
         return bench.desk
 
@@ -37,8 +38,8 @@ def _add_source(bench: Bench, table: Table) -> None:
     name = shown = table.name
     if name.lower() in bench.desk.reserved:
         name = shown = bench.new_name(f"raw_{name}")
-    elif not _IS_A_NAME.fullmatch(name):
-        name = name.lower() if _IS_A_NAME.fullmatch(name.lower()) else bench.new_name(name)
+    elif name != step_name(name):
+        name = name.lower() if name.lower() == step_name(name) else bench.new_name(name)
     bench.add_source(name, table, shown)
 
 
@@ -51,6 +52,9 @@ def _hide_added_columns(bench: Bench, shown: str, table: Table) -> None:
     ):
         added |= {"source_file"} if bench.desk.is_tabular else set()
     if added.intersection(names):
-        sql = f"SELECT {', '.join(written(name) for name in names if name not in added)}\nFROM {bench.desk.current[shown]}"
+        sql = (
+            f"SELECT {', '.join(written(name) for name in names if name not in added)}\n"
+            f"FROM {bench.desk.current[shown]}"
+        )
         about = f"Without {', '.join(sorted(added))}, which Ramify adds when it reads the files"
         bench.add(Step(name=bench.new_name(f"read_{shown}"), about=about, sql=sql, rows="same"), shown)

@@ -7,49 +7,70 @@ import ramify
 from ramify.teams.data.pipelines.forms import blanks_in
 from ramify.teams.data.pipelines.planning.clauses import CHART, LEAD_IN, PREPARE, clauses_of, sentences_of
 from ramify.teams.data.pipelines.planning.naming import columns_named
-from ramify.teams.data.pipelines.planning.targets import target_files
+from ramify.teams.data.pipelines.planning.targets import targets_of
 
 Road = Literal["query", "pipeline", "analysis"]
 
 LONGEST_GOAL = 6000
 _LONGER_THAN_A_QUESTION = 170
+_OUTLIERS = re.compile(r"\boutliers?\b|z[- ]?scores?\b", re.I)
 _STATISTICS = re.compile(
-    r"correlat|\bp[- ]?value|significan(t|ce)|\b(t|z|f|u|ks|hypothesis|statistical|normality)[- ]test|anova|"
-    r"chi[- ]?squar|shapiro|kolmogorov|mann[- ]whitney|kruskal|\bskew|kurtosis|normal(ly)? distribut|regression|"
-    r"\boutliers?\b|z[- ]?scores?\b|confidence interval|\b(summary|descriptive) statistics|\bpredict\b|"
-    r"\bforecast (the|next)|machine learning|k-?means|random forest|decision tree|interpolat",
+    r"correlat|\bp[- ]?value|statistically|significance|significant(ly)? (differ|relat|higher|lower)|"
+    r"differ\w* significant|\b(t|z|f|u|ks|hypothesis|statistical|normality)[- ]test|anova|chi[- ]?squar|"
+    r"shapiro[- ](wilk|test)|kolmogorov|mann[- ]whitney|kruskal[- ]wallis|\bskew|kurtosis|"
+    r"normal(ly)? distribut|(linear|logistic|a|the) regression|"
+    r"regression (model|line|of)|confidence interval|"
+    r"\b(summary|descriptive) statistics|\bpredict\b|\bforecast (the|next)|machine learning|k-?means|"
+    r"random forest|decision tree|interpolat",
     re.I,
 )
+_AS_A_VERB = r"\b(?! (of|rate|date|fee|count)\b| in (?!the |missing|empty|blank|gaps))"
+_ALSO_IN_QUESTIONS = "sort|round|use|take|treat|put|ignore|exclude|keep|leave|skip|omit|set|make|filter"
 _CHANGES = re.compile(
-    rf"^{LEAD_IN}(?!(sort|round|use|take|treat|put|ignore|exclude|keep|leave|skip|omit|set)\b)({PREPARE})\b",
+    rf"{LEAD_IN}((?!({_ALSO_IN_QUESTIONS})\b)({PREPARE})|build|join|"
+    rf"merge|combine|enrich|attach){_AS_A_VERB}",
     re.I,
 )
+_CHOOSES_ROWS = re.compile(rf"{LEAD_IN}(keep|exclude|leave out|ignore|filter)\b", re.I)
 _MAKES = re.compile(
-    rf"^{LEAD_IN}(build|join|merge|combine|enrich|attach|aggregate|summari[sz]e|{CHART})\b|"
-    r"\b(create|make|produce|generate|write|save|want|need|give me|output)\b( \w+){0,3} "
-    r"(tables?|marts?|columns?|chart|graph|plot|histogram|pipeline)\b|\bone row (per|for)\b|\b(output )?columns:",
+    rf"^{LEAD_IN}({CHART})\b|\b(build|create|make|produce|generate|write|save|want|need|give me|output)\b"
+    r"( \w+){0,3} (tables?|marts?|columns?|chart|graph|plot|histogram|pipeline)\b|"
+    r"\bone row (per|for)\b|\bcolumns:",
     re.I,
 )
-_CHOOSES_ROWS = re.compile(rf"^{LEAD_IN}(keep|exclude|leave out|ignore)\b", re.I)
 
 
 def road_for(job: ramify.Job) -> Road:
+    """A follow-up that would be a question by itself stays on the road of the goal before it."""
     if len(job.goal) > LONGEST_GOAL:
         return "query"  # which refuses it
-    clauses = [clause for sentence in sentences_of(job.goal) for clause in clauses_of(sentence)]
-    asks = "?" in job.goal and not re.search(r"\b(can|could|would) you\b", job.goal, re.I)
-    if blanks_in(job.goal):
+    road = _road_of(job.goal)
+    if road == "query" and goals_followed(job):
+        return _road_of(goals_followed(job)[0])
+    return "pipeline" if road == "query" and "?" not in job.goal and targets_of(job) else road
+
+
+def goals_followed(job: ramify.Job) -> list[str]:
+    """The earlier goals that made the pipeline which this one changes."""
+    goals: list[str] = []
+    for turn in reversed(job.earlier):
+        if not any(item.kind == "steps" for item in turn.answer.evidence):
+            break
+        goals.insert(0, turn.goal)
+    return goals
+
+
+def _road_of(goal: str) -> Road:
+    if blanks_in(goal) or _STATISTICS.search(goal):
         return "analysis"
-    makes = any(_MAKES.search(clause) for clause in clauses)
-    changes = any(_CHANGES.search(clause) for clause in clauses) or bool(
-        clauses and _CHOOSES_ROWS.search(clauses[0])
-    )
-    statistics = {match[0].lower()[:4] for match in _STATISTICS.finditer(job.goal)}
-    if statistics - ({"outl", "z-sc", "z sc", "zsco"} if (makes or changes) and not asks else set()):
-        return "analysis"
-    columns, _ = columns_named(job.goal, job.goal)
-    makes |= bool(columns) and (
-        any(columns.values()) or bool(re.search(r"\b(table|output)\b", job.goal, re.I))
-    )
-    makes |= not asks and len(clauses) > 1 and len(job.goal) > _LONGER_THAN_A_QUESTION
-    return "pipeline" if makes or changes or (not asks and target_files(job.paths)) else "query"
+    clauses = [clause for sentence in sentences_of(goal) for clause in clauses_of(sentence)]
+    asks = "?" in goal and not re.search(r"\b(can|could|would) you\b", goal, re.I)
+    columns, _ = columns_named(goal, goal)
+    makes = any(map(_MAKES.search, clauses))
+    makes |= bool(columns) and (any(columns.values()) or bool(re.search(r"\b(table|output)\b", goal, re.I)))
+    if not asks:
+        makes |= any(map(_CHANGES.match, clauses)) or any(map(_CHOOSES_ROWS.match, clauses[:1]))
+        makes |= len(clauses) > 1 and len(goal) > _LONGER_THAN_A_QUESTION
+    if makes:
+        return "pipeline"
+    return "analysis" if _OUTLIERS.search(goal) else "query"

@@ -1,4 +1,4 @@
-"""Samples on which a step can fail quickly. They keep joins whole, and hold the rows most likely to break it."""
+"""Samples on which a step can fail quickly. They keep joins whole, and hold the odd rows."""
 
 from collections.abc import Iterator
 

@@ -22,6 +22,8 @@ def read_calls(text: str) -> list[Call]:
         if not (found := _CALL.fullmatch(line)):
             raise Fault(f"{line[:80]!r} is not a call such as keep(orders, amount > 0).")
         calls.append(Call(found[1].lower(), split_at(found[2], ",")))
+    if not calls:
+        raise Fault("The reply has no call.")
     return calls
 
 

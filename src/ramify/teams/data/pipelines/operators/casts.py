@@ -45,7 +45,8 @@ def _number(on: Subject, text: str) -> str:
     )
     plain = f"replace(replace({text}, '.', ''), ',', '.')" if commas > points else f"replace({text}, ',', '')"
     sign = rf"CASE WHEN regexp_matches({text}, '^\D*[-−]\D?\d|^\(.*\)$') THEN -1 ELSE 1 END"
-    return rf"TRY_CAST(regexp_extract({plain}, '\d*\.?\d+') AS DOUBLE) * {sign}"
+    figure = rf"regexp_extract({plain}, '\d*\.?\d+([eE][-+]?\d+)?([kKMB]\b)?')"  # 2k is unreadable, and not 2
+    return f"TRY_CAST({figure} AS DOUBLE) * {sign}"
 
 
 def _moment(on: Subject, column: ColumnFacts, text: str) -> str:

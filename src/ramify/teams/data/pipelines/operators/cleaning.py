@@ -1,5 +1,6 @@
 """Operators that mend the values in columns."""
 
+import re
 from collections import defaultdict
 
 from ramify.teams.data.catalogue import ColumnFacts, literal
@@ -17,6 +18,11 @@ _CASES = {
     "digits": "regexp_replace({}, '[^0-9]', '', 'g')",
 }
 _AVERAGES = {"median": "median", "mean": "avg", "average": "avg", "mode": "mode", "min": "min", "max": "max"}
+_OTHER_WORDS = {
+    **dict.fromkeys(["last", "prev", "lag", "last_value", "forward", "ffill"], "previous"),
+    **dict.fromkeys(["lead", "backward", "bfill"], "next"),
+    "avg": "mean",
+}
 _NEIGHBOURS = {
     "previous": "last_value({} IGNORE NULLS) {}",
     "next": "first_value({} IGNORE NULLS) {}",
@@ -98,7 +104,11 @@ def recode(on: Subject, column: str, *changes: str) -> None:
     cases = "".join(f"\n      WHEN {literal(old)} THEN {value}" for old, value in new.items())
     others = name if facts.kind == "text" else f"CAST({name} AS VARCHAR)"
     value = f"CASE {text}{cases}\n      ELSE {others}\n    END"
-    [[are_numbers]] = on.ask(f"SELECT count({value}) = count(TRY_CAST({value} AS DOUBLE)) FROM {on.source}")
+    is_counted = f"count({value}) = count(TRY_CAST({value} AS DOUBLE))"
+    are_numbers = (
+        all(to == unquoted(to) for _, to in pairs(changes))
+        and on.ask(f"SELECT {is_counted} FROM {on.source}")[0][0]
+    )
     earlier = len(on.bench.misfits)
     on.change("recoded", {facts.name: f"CAST({value} AS DOUBLE)" if are_numbers else value})
     del on.bench.misfits[earlier if "NULL" in new.values() else len(on.bench.misfits) :]
@@ -107,9 +117,13 @@ def recode(on: Subject, column: str, *changes: str) -> None:
 def fill(on: Subject, columns: str, value: str, by: str = "", order: str = "") -> None:
     """Fills empty cells with the `median`, `mean` or `mode` of their group `by`, with the `previous` or
     `next` value in `order`, or with an expression."""
-    word = value.lower().partition("(")[0]
-    word = {"forward": "previous", "ffill": "previous", "backward": "next", "avg": "mean"}.get(word, word)
+    word = re.sub(r"\([^()]*\)$", "", value.lower())
+    word = word if on.facts.column(word) and word not in _AVERAGES else _OTHER_WORDS.get(word, word)
     groups, values = on.columns(by) if by else [], {}
+    if word in _NEIGHBOURS:
+        dates = [one for one in on.facts.columns if one.kind in ("date", "timestamp")]
+        groups = [one for one in groups if one not in dates and not one.unique]
+        order = order or (written(dates[0].name) if len(dates) == 1 else "")
     for column in on.columns(columns):
         name = written(column.name)
         if word in _NEIGHBOURS:

@@ -9,6 +9,7 @@ from ramify.teams.data.catalogue import ColumnFacts, TableFacts, literal
 from ramify.teams.data.pipelines.desk import Fault
 from ramify.teams.data.pipelines.operators.calls import items, named, unquoted
 from ramify.teams.data.pipelines.operators.subject import Subject, one_of, written
+from ramify.teams.data.pipelines.planning.naming import columns_named
 from ramify.teams.data.words import mention, squash, stems
 
 _LEAST_LIKENESS = 0.7
@@ -39,7 +40,8 @@ def fuzzy_match(on: Subject, column: str, other: str, other_column: str) -> None
     on, ours, known, theirs = _columns_to_match(on, column, other, other_column)
     name, their_name = written(ours.name), written(theirs.name)
     [[pairs]] = on.ask(
-        f"SELECT count(DISTINCT {name}) * (SELECT count(DISTINCT {their_name}) FROM {known.source}) FROM {on.source}"
+        f"SELECT count(DISTINCT {name}) * (SELECT count(DISTINCT {their_name}) "
+        f"FROM {known.source}) FROM {on.source}"
     )
     if pairs > _MOST_PAIRS:
         raise Fault(f"That would compare {pairs:,} pairs of names, and the limit is {_MOST_PAIRS:,}.")
@@ -61,8 +63,10 @@ def fuzzy_match(on: Subject, column: str, other: str, other_column: str) -> None
             f"{counted(changed, 'spelling')} of {ours.name} changed. The boldest: {spelling!r} is {match!r}."
         )
     sql = (
-        f"{nearest}SELECT given.* EXCLUDE (row_order) REPLACE (coalesce(nearest.name, given.{name}) AS {name})\n"
-        f"FROM {on.numbered} AS given\nLEFT JOIN nearest ON given.{name} = nearest.spelling\nORDER BY row_order"
+        f"{nearest}SELECT given.* EXCLUDE (row_order) REPLACE "
+        f"(coalesce(nearest.name, given.{name}) AS {name})\n"
+        f"FROM {on.numbered} AS given\nLEFT "
+        f"JOIN nearest ON given.{name} = nearest.spelling\nORDER BY row_order"
     )
     on.add("matched", sql=sql, rows="same")
     [[left, example]] = on.ask(
@@ -71,14 +75,15 @@ def fuzzy_match(on: Subject, column: str, other: str, other_column: str) -> None
     )
     if left:
         on.bench.desk.warnings.append(
-            f"In {counted(left, 'row')} of {on.name}, {ours.name} is like nothing in {known.name}, as with {example!r}."
+            f"In {counted(left, 'row')} of {on.name}, {ours.name} is like "
+            f"nothing in {known.name}, as with {example!r}."
         )
 
 
 def _columns_to_match(
     on: Subject, column: str, other: str, other_column: str
 ) -> tuple[Subject, ColumnFacts, Subject, ColumnFacts]:
-    """Those that were named, if they are at all alike. Or else the two that are most alike without being equal."""
+    """Those that were named, if they are at all alike, or else the two that are nearly the same."""
     with suppress(Fault):
         known = on.other(other)
         ours, theirs = on.column(column), known.column(other_column)
@@ -138,6 +143,10 @@ def stack(on: Subject, *others: str, into: str = "") -> None:
     """Puts the other tables' rows below, lining up like columns. `into` names a column for their origin."""
     parts = {part.name: part for part in [on, *(on.other(name) for one in others for name in items(one))]}
     if len(parts) == 1:
+        if not any(
+            table.parts for table in on.bench.builder.database.tables
+        ):  # or else they are stacked already
+            raise Fault("Name the tables to stack.")
         return
     lined_up = {name: _lined_up(part.facts, on.facts) for name, part in parts.items()}
     for name, pairs in lined_up.items():
@@ -147,15 +156,27 @@ def stack(on: Subject, *others: str, into: str = "") -> None:
             f"{theirs} is {ours}" for theirs, ours in pairs.items() if squash(theirs) != squash(ours)
         ]:
             on.assume(f"Beside {on.name}, in {name} {', '.join(renamed)}.")
+    asked = _as_listed(on, [pair for pairs in lined_up.values() for pair in pairs.items()])
     selects = []
     for name, part in parts.items():
         names = {column.name: lined_up[name].get(column.name, column.name) for column in part.facts.columns}
+        names = {old: asked.get(new, new) for old, new in names.items()}
         columns = [written(old) + f" AS {written(new)}" * (old != new) for old, new in names.items()]
         columns += [f"{literal(name)} AS {written(unquoted(into))}"] * bool(into)
         selects.append(f"SELECT {', '.join(columns)}\nFROM {part.source}")
     on.add("stacked", sql="\nUNION ALL BY NAME\n".join(selects), rows="at least", rows_of=on.source)
     for name in list(parts)[1:]:
         on.bench.hide(name)
+
+
+def _as_listed(on: Subject, pairs: list[tuple[str, str]]) -> dict[str, str]:
+    """For our columns, the names that the instruction gives them, where those are part of either table's."""
+    asked = {}
+    for wanted in columns_named("", on.instruction)[0]:
+        holders = {ours for theirs, ours in pairs if stems(wanted) <= stems(theirs)}
+        if len(holders) == 1 and not on.facts.column(wanted):
+            asked[holders.pop()] = wanted
+    return asked
 
 
 def _lined_up(theirs: TableFacts, ours: TableFacts) -> dict[str, str]:

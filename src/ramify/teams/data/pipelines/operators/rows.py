@@ -1,10 +1,12 @@
 """Operators that choose rows."""
 
+import re
+
 from ramify.files.names import names_a_key
 from ramify.plurals import counted
 from ramify.teams.data.catalogue import ColumnFacts
 from ramify.teams.data.pipelines.desk import Fault
-from ramify.teams.data.pipelines.operators.calls import unquoted
+from ramify.teams.data.pipelines.operators.calls import items, unquoted
 from ramify.teams.data.pipelines.operators.subject import Subject, listed, number, one_of, over, written
 from ramify.teams.data.words import stems
 
@@ -32,6 +34,8 @@ def deduplicate(on: Subject, by: str = "", keep: str = "first", order: str = "")
     """Drops exact copies or, with `by = [columns]`, keeps the `first` or `last` of each, in `order` of a
     column or else of the file."""
     key, is_last = on.columns(by) if by else [], one_of(keep, ["first", "last"]) == "last"
+    if is_last and re.search(r"\bdesc", order, re.I):  # both say "the latest"
+        is_last = False
     if len(key) == len(on.facts.columns):
         key = []
     if not key and not on.says(r"exact|identical|\b(every|all( the)?) (column|field)|full"):
@@ -39,7 +43,11 @@ def deduplicate(on: Subject, by: str = "", keep: str = "first", order: str = "")
     if not key and on.facts.row_count > _COPIES_LISTED_UP_TO:
         return on.add("deduplicated", sql=f"SELECT DISTINCT *\nFROM {on.source}", rows="at most")
     direction = " DESC" * (is_last and bool(key))
-    keys = [f"{written(on.column(order.removesuffix(' desc')).name)}{direction}"] if order and key else []
+    keys = [
+        f"{one.removesuffix(' DESC')}{' DESC' * (one.endswith(' DESC') != is_last)}"
+        for one in map(on.order, items(order))
+        if key
+    ]
     window = over(key or on.facts.columns, f"ORDER BY {', '.join([*keys, f'row_order{direction}'])}")
     reason = f"another row has the same {listed(key)}" if key else "it is a copy of an earlier row"
     is_filled = key and not any(column.has_nulls for column in key)

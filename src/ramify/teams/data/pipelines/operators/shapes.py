@@ -56,7 +56,8 @@ def pivot(on: Subject, rows: str, columns: str, value: str = "count(*)", fill: s
         constant = literal(one) if isinstance(one, str) else shown
         cell = _only_where(measure.expressions[0], f"{spread} = {constant}")
         cells.append(
-            f"{f'coalesce({cell}, {on.expression(fill)})' if fill else cell} AS {written(_as_asked(on, shown))}"
+            f"{f'coalesce({cell}, {on.expression(fill)})' if fill else cell} "
+            f"AS {written(_as_asked(on, shown))}"
         )
     sql = "SELECT\n  {}\nFROM {}\nGROUP BY {}\nORDER BY {}".format(
         ",\n  ".join([listed(groups), *cells]), on.source, listed(groups), listed(groups)
@@ -103,15 +104,18 @@ def unpivot(on: Subject, keep: str, name: str, value: str, columns: str = "") ->
     if not turned:
         raise Fault("No column is left to turn into rows. Keep only those that identify a row.")
     if not columns and any(one.kind == "number" for one in turned):
+        kept += [one for one in turned if one.kind != "number"]
         turned = [one for one in turned if one.kind == "number"]
     stem = turned[0].name.rstrip("0123456789")
     label = name
     if all(one.name.removeprefix(stem).isdecimal() for one in turned):
-        label = f"CAST({f'replace({name}, {literal(stem)}, {literal(str())})' if stem else name} AS BIGINT) AS {name}"
+        digits = f"replace({name}, {literal(stem)}, '')" if stem else name
+        label = f"CAST({digits} AS BIGINT) AS {name}"
     empties = (
         "EXCLUDE"
         if on.says(
-            r"(drop|skip|leav|omit|remov|ignor|exclud|no rows?|without)[^.]*(empty|blank|missing|null|no value)"
+            r"(drop|skip|leav|omit|remov|ignor|exclud|no rows?|"
+            r"without)[^.]*(empty|blank|missing|null|no value)"
         )
         else "INCLUDE"
     )

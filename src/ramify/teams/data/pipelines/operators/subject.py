@@ -78,18 +78,19 @@ class Subject:
 
     def expression(self, argument: str, *, summary: bool = False) -> str:
         """Mended. It is about one row, or with `summary` about a group of them."""
-        select = mend_expression(
+        draft = mend_expression(
             f"SELECT {argument} FROM {written(self.name)}",
             self.bench.view,
             self.bench.catalogue,
             self.bench.brief(self.instruction),
         )
-        if select is None or len(select.expressions) != 1:
+        if draft is None or not isinstance(select := draft.tree, exp.Select) or len(select.expressions) != 1:
             raise Fault(f"{argument[:80]} is not a SQL expression.")
         if select.args.get("joins"):
             raise Fault(f"{argument[:80]} needs a table other than {self.name}.")
         if bool(aggregates(select)) != summary:
             raise Fault(f"{argument[:80]} must be {'a total or a count' if summary else 'about one row'}.")
+        self.bench.own_up(draft)
         value = select.expressions[0].unalias()
         for table in value.find_all(exp.Table):
             name = self.bench.desk.current.get(table.name, table.name)

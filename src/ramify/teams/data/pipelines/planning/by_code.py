@@ -1,153 +1,122 @@
-"""The plan for a small model. Code makes it from the goal's own clauses, so that none is lost or reworded."""
+"""The plan for a small model. Code makes it from the goal's own clauses, which that model would reword."""
 
 import re
 from dataclasses import dataclass, field
-from typing import Literal
 
-from ramify.teams.data.pipelines.planning.clauses import (
-    BUILD,
-    CHART,
-    LEAD_IN,
-    PREPARE,
-    clauses_of,
-    is_an_order,
-    sentences_of,
-)
+from ramify.teams.data.pipelines.planning.clauses import LEAD_IN, clauses_of, is_an_order, sentences_of
+from ramify.teams.data.pipelines.planning.kinds import RESHAPES, Kind, kind_of
 from ramify.teams.data.pipelines.planning.naming import columns_named, table_named
 from ramify.teams.data.pipelines.planning.order import Order, Plan
 
-_Kind = Literal["prepare", "operator", "build", "chart", "remark"]
-
-_RESHAPES = r"\b(un)?pivot|\bmelt\b|\breshape|\b(wide|long) (form|table)|\b(one|a) column (for each|per)\b"
-_OPERATORS_WORK = re.compile(
-    rf"{_RESHAPES}|duplicat|de-?dup|\boutlier|fuzz|misspel|\btypos?\b|closest|\bclassify|\bimpute|forward[- ]?fill",
-    re.I,
-)
-_ONE_ROW_OF_SEVERAL = re.compile(
-    r"\b(only|just|keep|use|take) (\w+ ){0,2}(latest|last|newest|most recent|earliest|first) "
-    r"(row|record|entry|version|one|update|copy)|\bonly once\b",
-    re.I,
-)
-_SUMS_UP = re.compile(r"\b(in)?to (an?|one) (\w+ ){0,2}(table|summary)\b|\bone row (per|for)\b", re.I)
-_STACKS = re.compile(
-    rf"{LEAD_IN}(stack|append|concatenate|union|combine(?!.*\b(on|by|with their)\b))\b", re.I
-)
+_A_TABLE = re.compile(rf"{LEAD_IN}(build|create|make|produce) (me )?(an?|one) (\w+ )?table\b", re.I)
+_ANOTHER_TABLE = re.compile(r"\b(second|third|another|separate) (\w+ )?(table|file|output)\b", re.I)
 _SEVERAL_TABLES = re.compile(r"\b(two|three|four|\d) (\w+ )?(tables|outputs|files|marts|models)\b", re.I)
 _WORDS_OF_AN_OPENING = 6
 """An opening such as "I want two tables" says nothing about them unless it is longer."""
-_A_COLUMN = re.compile(
-    rf"{LEAD_IN}(create|make|compute|calculate) (an?|one|two|three) (new )?[\w`]* ?columns?\b", re.I
-)
-_ASKS_FOR_A_CHART = re.compile(
-    rf"^{LEAD_IN}(({CHART})\b|(make|create|show|give|add|produce|include|with)( \w+){{0,4}} "
-    r"(chart|graph|plot|histogram|scatterplot)\b)",
-    re.I,
-)
-_ANOTHER_TABLE = re.compile(r"\b(second|third|another|separate) (\w+ )?(table|file|output)\b", re.I)
+_COMES_AFTER = re.compile(r"\b(then|finally|afterwards|(that|this) table|the results?)\b", re.I)
+_POINTS_BACK = re.compile(r"\b(it|this|that|them|these|those|the (table|results?|totals))\b", re.I)
+_VAGUE_CLEANING = re.compile(rf"{LEAD_IN}(clean|tidy)( up)?( [\w.'-]+){{1,4}}[.,:;]?", re.I)
 _SAYS_HOW_TO_CLEAN = re.compile(r"trim|strip|case\b|capital|convert|cast|pars|normali|standardi", re.I)
 
 
 @dataclass
 class _Group:
-    kind: _Kind
+    kind: Kind
     parts: list[str] = field(default_factory=list)
     name: str | None = None
     output: bool = False
 
+    @property
+    def text(self) -> str:
+        return " ".join(self.parts)
+
 
 def plan_by_code(goal: str) -> Plan:
-    groups: list[_Group] = []
-    chart, remarks, shared = None, [], ""
-    for clause in (clause for sentence in sentences_of(goal) for clause in clauses_of(sentence)):
-        kind, name = _kind(clause), table_named(clause)
-        last = groups[-1] if groups else None
-        if kind == "chart":
-            chart = clause
-            if any(
-                group.kind == "build" or re.search(_RESHAPES, " ".join(group.parts), re.I) for group in groups
-            ):
-                continue
-            kind = "build"
-        if _is_a_heading(clause, goal):
-            continue
-        if kind == "remark" and last is None and not name:
-            remarks.append(clause)
-            continue
-        is_another = last and last.name and name != last.name if name else _ANOTHER_TABLE.search(clause)
-        if last and is_another:
-            last.output = True
-            groups.append(last := _Group("build" if kind != "operator" else kind))
-        elif last and kind == "operator" and last.kind == "build" and not re.search(_RESHAPES, clause, re.I):
-            groups.insert(-1, _Group(kind, [clause]))  # rows are cleaned before they are summed
-            continue
-        elif (
-            last
-            and name
-            and last.kind == "build"
-            and _SEVERAL_TABLES.search(" ".join(last.parts))
-            and not shared
-        ):
-            shared = _SEVERAL_TABLES.sub("this table", " ".join(last.parts))
-            last.parts.clear()
-        elif last is None or not (kind == "remark" or (last.kind == "build" and kind != "operator")):
-            groups.append(last := _Group("build" if kind == "remark" else kind))
-        last.parts += [*remarks, clause]
-        last.name, remarks = last.name or name, []
-    if not groups:
-        groups = [_Group("build", remarks)]
+    clauses = [clause for sentence in sentences_of(goal) for clause in clauses_of(sentence)]
+    grouping = _Grouping()
+    for clause, following in zip(clauses, [*clauses[1:], ""], strict=False):
+        if not (following and _is_a_heading(clause, following)):
+            grouping.take(clause)
+    groups = grouping.groups or [_Group("build", grouping.remarks)]
     groups[-1].output = True
-    orders = list(map(_order, groups))
-    if not orders[-1].columns and (listed := re.search(r"\btable (with|of) .*", goal, re.S)) and not shared:
-        orders[-1].columns, orders[-1].listing = (
-            columns_named("", listed[0])
-            if len(orders) > 1 and all(one.phase == "prepare" for one in orders)
-            else ({}, "")
-        )
-    for order in orders if len(shared.split()) > _WORDS_OF_AN_OPENING else ():
-        order.text = f"{shared} {order.text}" if order.name else order.text
-    return Plan(orders=orders, chart=chart)
+    orders = [_order(group, grouping.shared) for group in groups]
+    listed = re.search(r"\btable (with|of) .*", goal, re.S)
+    if listed and not orders[-1].columns and all(order.phase == "prepare" for order in orders):
+        orders[-1].columns, orders[-1].listing = columns_named("", listed[0])
+    return Plan(orders=orders, chart=grouping.chart)
 
 
-def asks_for_a_chart(clause: str) -> bool:
-    return bool(_ASKS_FOR_A_CHART.search(clause))
+class _Grouping:
+    """A query takes in every clause after its first, up to the next table or the next operator."""
+
+    def __init__(self) -> None:
+        self.groups: list[_Group] = []
+        self.remarks: list[str] = []
+        """Those before the first order."""
+        self.shared = ""
+        """What holds for each of several tables."""
+        self.chart: str | None = None
+
+    def take(self, clause: str) -> None:
+        kind, name = kind_of(clause), table_named(clause)
+        if kind == "chart":
+            self.chart = clause
+            if self._shows_the_last_table(clause):
+                return
+        if kind == "remark" and not self.groups:
+            self.remarks.append(clause)
+            return
+        group = self._group_for(clause, kind, name)
+        group.parts += [*self.remarks, clause]
+        group.name, self.remarks = group.name or name, []
+
+    def _shows_the_last_table(self, clause: str) -> bool:
+        made = [one for one in self.groups if one.kind == "build" or RESHAPES.search(one.text)]
+        by = re.search(r"\b(?:by|per|each) (\w+)", clause, re.I)
+        return bool(made) and (bool(_POINTS_BACK.search(clause)) or by is None or by[1] in made[-1].text)
+
+    def _group_for(self, clause: str, kind: Kind, name: str | None) -> _Group:
+        new = _Group(kind if kind in ("prepare", "operator") else "build")
+        last = self.groups[-1] if self.groups else None
+        if last and self._starts_another_table(last, clause, kind, name):
+            last.output = True
+        elif last and last.kind == "build":
+            if name and _SEVERAL_TABLES.search(last.text) and not self.shared:
+                self.shared, last.parts = _SEVERAL_TABLES.sub("this table", last.text), []
+            if kind != "operator":
+                return last
+            if not RESHAPES.search(clause) and not _COMES_AFTER.search(clause):
+                self.groups.insert(-1, new)  # rows are cleaned before they are summed
+                return new
+        elif last and kind == "remark":
+            return last
+        self.groups.append(new)
+        return new
+
+    def _starts_another_table(self, last: _Group, clause: str, kind: Kind, name: str | None) -> bool:
+        if name and last.name:
+            return name != last.name
+        is_second = _A_TABLE.match(clause) and any(map(_A_TABLE.match, last.parts))
+        return bool(is_second or _ANOTHER_TABLE.search(clause) or (kind == "chart" and last.kind == "build"))
 
 
-def _kind(clause: str) -> _Kind:
-    if asks_for_a_chart(clause):
-        return "chart"
-    if _STACKS.match(clause):
-        return "operator"
-    if not is_an_order(clause):
-        if table_named(clause) or _SUMS_UP.search(clause):
-            return "build"
-        return "operator" if _ONE_ROW_OF_SEVERAL.search(clause) else "remark"
-    builds = re.match(rf"{LEAD_IN}({BUILD})\b", clause, re.I) and not re.match(
-        rf"{LEAD_IN}({PREPARE})\b", clause, re.I
-    )
-    if re.search(r"\bpivot|column (for each|per)", clause, re.I) and re.search(r":.*,.*,", clause):
-        return "build"  # it lists the columns, whose names an operator would have to guess
-    if re.search(_RESHAPES, clause, re.I) or (
-        not builds and (_OPERATORS_WORK.search(clause) or _ONE_ROW_OF_SEVERAL.search(clause))
-    ):
-        return "operator"
-    return "build" if (builds and not _A_COLUMN.match(clause)) or _SUMS_UP.search(clause) else "prepare"
-
-
-def _is_a_heading(clause: str, goal: str) -> bool:
+def _is_a_heading(clause: str, following: str) -> bool:
     """As "Clean the orders" is, when the goal goes on to say how."""
-    is_vague = re.fullmatch(rf"{LEAD_IN}(clean|tidy)( up)?( [\w.'-]+){{1,4}}[.,:;]?", clause, re.I)
-    return bool(is_vague and (clause.endswith(":") or _SAYS_HOW_TO_CLEAN.search(goal)))
-
-
-def _order(group: _Group) -> Order:
-    text = re.sub(r"^((and|then|also|next|finally|now),? )+", "", " ".join(group.parts), flags=re.I).rstrip(
-        ",;:"
+    return bool(
+        _VAGUE_CLEANING.fullmatch(clause) and (clause.endswith(":") or _SAYS_HOW_TO_CLEAN.search(following))
     )
-    text = text or " ".join(group.parts)
-    columns, listing = columns_named("\n".join(group.parts), text) if group.output or group.name else ({}, "")
+
+
+def _order(group: _Group, shared: str) -> Order:
+    text = re.sub(r"^((and|then|also|next|finally|now),? )+", "", group.text, flags=re.I).rstrip(",;:")
+    text = text[:1].upper() + text[1:] if is_an_order(text) else text or group.text
+    is_built = group.kind == "build"
+    lists_them = is_built or re.search(r"\b(keep|select|output|return)\b", text, re.I)
+    is_last = group.output or group.name
+    columns, listing = columns_named("\n".join(group.parts), text) if is_last and lists_them else ({}, "")
     return Order(
-        text=text[:1].upper() + text[1:] if is_an_order(text) else text,
-        phase="build" if group.kind == "build" else "prepare",
+        text=f"{shared} {text}" if group.name and len(shared.split()) > _WORDS_OF_AN_OPENING else text,
+        phase="build" if is_built else "prepare",
         needs_operator=group.kind == "operator",
         name=group.name,
         output=group.output,

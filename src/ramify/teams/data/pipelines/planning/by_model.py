@@ -10,7 +10,7 @@ from ramify.teams.data.pipelines.desk import Doubt
 from ramify.teams.data.pipelines.planning.order import Order, Plan, RowCount
 
 _SYSTEM = """You plan a data pipeline. Another agent will write each step, and sees only its own instruction
-and the tables as they then are. So put every detail that bears on a step in its instruction, in the goal's words.
+and the tables as they then are. So put every detail that bears on a step in its instruction.
 - A "prepare" step cleans, filters or reshapes one table, which keeps its name. Give each change its own step.
 - A "build" step makes a new, named table with one query.
 - An "analyse" step works out statistics or models in Python.

@@ -4,31 +4,36 @@ import re
 
 PREPARE = (
     r"clean|tidy|trim|strip|(?:lower|upper|title)[- ]?case|capitali[sz]e|normali[sz]e|standardi[sz]e|convert|"
-    r"cast|parse|turn|drop|remove|delete|discard|exclude|ignore|skip|omit|leave out|throw|get rid|keep|filter|"
-    r"de-?dup\w*|fill|(?:forward|back)[- ]?fill|carry|replace|impute|rename|add(?! up)|flag|mark|bin|bucket|extract|"
+    r"cast|parse|turn|drop|remove|delete|discard|exclude|ignore|skip|"
+    r"omit|leave out|throw|get rid|keep|filter|"
+    r"de-?dup\w*|fill|(?:forward|back)[- ]?fill|carry|replace|impute|"
+    r"rename|add(?! up)|flag|mark|bin|bucket|extract|"
     r"classify|label|tag|categori[sz]e|split|round|cap|clip|stack|append|concatenate|pivot|unpivot|melt|reshape|"
     r"(?:fuzzy[- ])?match|fix|correct|map|recode|set|derive|sort|treat|put|change|collapse|reformat|take|use|"
     r"make(?! (?:an?|one|two|three|me)\b)"
 )
 BUILD = (
-    r"build|create|make(?= (?:an?|one|two|three|me)\b)|produce|break|give|list|show|return|output|report|compute|calculate|count|sum|total|add up|"
-    r"average|summari[sz]e|aggregate|group|roll|join|merge|combine|attach|enrich|look up|find|write|save|select|"
+    r"build|create|make(?= (?:an?|one|two|three|me)\b)|produce|break|give|list|show|return|"
+    r"output|report|compute|calculate|count|sum|total|add up|"
+    r"average|summari[sz]e|aggregate|group|roll|join|merge|combine|"
+    r"attach|enrich|look up|find|write|save|select|"
     r"work out|get|rank|generate|i (?:want|need|would like)|i'd like|we (?:want|need)|for (?:each|every)|per"
 )
 CHART = r"plot|chart|draw|graph|visuali[sz]e"
 LEAD_IN = (
     r"(?:(?:and|then|also|first|next|finally|now|please|just|only|lastly|after that|afterwards|can you|"
-    r"could you|so|from (?:that|those|this)|(?:in|from|using) [\w.]+(?=,)),? )*"
+    r"could you|so|from (?:that|those|this)|(?:in|from|using) [\w.]+(?=,)),? ){0,4}"
 )
 _VERB = rf"(?:{PREPARE}|{BUILD}|{CHART})\b(?![_.-]\w)"
 _ALSO_A_NOUN = re.compile(
     r"(list|output|report|count|sum|total|average|group|rank|label|tag|flag|mark|bin|bucket|set|match|map|"
-    r"round|cap|split|return|change|use|per|for|chart|plot|graph|make|show|cast|roll|take|put|title|fill)\b"
-    r"(?! (the|them|it|each|every|all|any|those|these|a|an|how|by|up|rows|me|only|missing|in|empty|blank)\b)|for\b|per\b",
+    r"round|cap|split|return|change|use|per|for|chart|graph|make|show|cast|roll|take|put|title|fill)\b"
+    r"(?! (the|them|it|each|every|all|any|those|these|a|an|how|by|up|rows|"
+    r"me|only|missing|in|empty|blank)\b)|for\b|per\b",
     re.I,
 )
 _STARTS_AN_ORDER = re.compile(rf"{LEAD_IN}{_VERB}", re.I)
-_JOINT = re.compile(rf"(?:[,;:] | (?=(?:and|then) ))(?={LEAD_IN}({_VERB}.*))", re.I)
+_JOINT = re.compile(rf"(?:[,;:] | (?=(?:and|then) ))(?={LEAD_IN}({_VERB}.{{0,20}}))", re.I)
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\bNo\.)(?<!\betc\.)(?<!approx\.)[ \t]+|\s*\n\s*"
 )

@@ -1,8 +1,11 @@
 """The names that a goal gives to the tables and columns that it asks for."""
 
+import keyword
 import re
+from itertools import islice
 
 from ramify.files.names import plain_identifier
+from ramify.teams.data.grounding.schema import is_reserved
 
 _NAME = r"""[`'"*]*([A-Za-z]\w*)(?:\.csv|\.xlsx)?[`'"*]*"""
 _CODE_NAME = (
@@ -12,10 +15,13 @@ _TABLE = r"(?:table|file|output|result|mart|model)"
 _TABLE_NAMES = [
     rf"\b(?:{_TABLE}|one|another),? (?:called|named) {_NAME}",
     rf"\b(?:call|name) (?:the|that|this) {_TABLE} {_NAME}",
-    rf"\b(?:save|write|store|output)(?: it| that| them| this| the [\w ]{{1,30}}?)? (?:as|to|into) (?:a table )?{_CODE_NAME}",
-    rf"\b(?:a|one|the|second|first|another) (?:\w+ )?{_TABLE}[,:]? {_CODE_NAME}(?=[,:]| with| that| which| of| holding| containing| listing| showing| giving)",
+    rf"\b(?:save|write|store|output)(?: it| that| them| this| the [\w ]{{1,30}}?)? (?:as|"
+    rf"to|into) (?:a table )?{_CODE_NAME}",
+    rf"\b(?:a|one|the|second|first|another) (?:\w+ )?{_TABLE}[,:]? {_CODE_NAME}(?=[,:]| with| that|"
+    r" which| of| holding| containing| listing| showing| giving)",
     rf"(?:\b(?:build|create|make|produce)|\btables?:) {_CODE_NAME}(?=[,:]| with| from| \()",
-    rf"(?:^|[:;,] (?:and )?|\bthe ){_NAME}(?: {_TABLE})?(?::|,? (?:has|holds|with|should have|gets|is)| \(|,) ?(?:exactly )?one row\b",
+    rf"(?:^|[:;,] (?:and )?|\bthe ){_NAME}(?: {_TABLE})?(?::|,? (?:has|holds|with|"
+    r"should have|gets|is)| \(|,) ?(?:exactly )?one row\b",
     r"^([A-Za-z]\w*_\w+)(?:: | with | lists | holds )(?=.*(?:,| and ))",
 ]
 _NOT_A_NAME = re.compile(
@@ -23,20 +29,34 @@ _NOT_A_NAME = re.compile(
 )
 _OPENS_A_LIST = re.compile(
     r"(?:\b(?:columns?|fields)(?: should be| must be| are| named| called)?[:,]? |"
-    r"\b(?:with|of|output|want|need|give me|give|list|show|return|only|just|keep|showing|holding|containing|listing) |: |\()",
+    r"\b(?:with|of|output|want|need|give me|give|list|show|return|only|just|"
+    r"keep|showing|holding|containing|listing) |: |\()",
     re.I,
 )
 _ADDS_TO = re.compile(
-    r"\b(add\w*|new|plus|extra|drop|remove|rename|fill|same|sum|total|mean|average|trim)\b[^.,:]{0,25}$", re.I
+    r"\b(add\w*|new|plus|extra|drop|remove|rename|fill|same|sum|total|mean|average|trim|difference|ratio|"
+    r"product|convert)\b(?! \w+ (with|as)\b)[^.,:]{0,25}$",
+    re.I,
 )
+_LONGEST_LIST = 900
+_MOST_LISTS = 40
 _ITEM = re.compile(rf"{_NAME}(?: \((.*?)\)| = (.*))?")
-_DESCRIBED = re.compile(r"\|? ?((?:`?[A-Za-z]\w*`?(?:, | and )?)+) ?(?::| \| | [-–=] ) ?(.+?)[ |]*")
+_DESCRIBED = re.compile(
+    r"\|? ?(`?[A-Za-z]\w*+`?(?:(?:, | and )`?[A-Za-z]\w*+`?){0,20}) ?(?::|"
+    r" \| | [-–=] ) ?(.+?)[ |]*"
+)
 
 
 def table_named(text: str) -> str | None:
     found = (match for pattern in _TABLE_NAMES for match in re.finditer(pattern, text, re.I))
     name = next((match[1] for match in found if not _NOT_A_NAME.fullmatch(match[1])), None)
-    return name and plain_identifier(name)[:60]
+    return name and step_name(name)
+
+
+def step_name(wish: str) -> str:
+    """It is also the name of a file, a SQL table and a Python parameter."""
+    name = re.sub(r"^[^a-z]+|[^a-z0-9_]|_rejected$", "", plain_identifier(wish))[:50] or "data"
+    return f"{name}_data" if keyword.iskeyword(name) or is_reserved(name) else name
 
 
 def columns_named(lines: str, text: str) -> tuple[dict[str, str], str]:
@@ -48,11 +68,12 @@ def columns_named(lines: str, text: str) -> tuple[dict[str, str], str]:
             described |= {
                 name: found[2] for name in names if name.lower() not in ("column", "columns", "note")
             }
-    if len(described) > 2:
+    if len(described) > 2 and any(name[0].islower() or "_" in name for name in described):
         return described, ""
     best: tuple[dict[str, str], str] = ({}, "")
-    for opening in _OPENS_A_LIST.finditer(text):
-        columns = {} if _ADDS_TO.search(text[: opening.start()]) else _listed(text[opening.end() :])
+    for opening in islice(_OPENS_A_LIST.finditer(text), _MOST_LISTS):
+        before, after = text[: opening.start()][-40:], text[opening.end() :][:_LONGEST_LIST]
+        columns = {} if _ADDS_TO.search(before) else _listed(after)
         is_plain = "olumn" in opening[0] or len(code_names(" ".join(columns))) > 0 or len(columns) > 2
         if len(columns) > 1 and is_plain and len(columns) >= len(best[0]):
             best = (columns, best[1] or text[max(text.rfind(". ", 0, opening.start()), 0) :])

@@ -8,15 +8,21 @@ from ramify.teams.data.pipelines.desk import Desk
 from ramify.teams.data.pipelines.phases import phases_of
 from ramify.teams.data.pipelines.planning.by_code import plan_by_code
 from ramify.teams.data.pipelines.planning.by_model import plan_by_model
-from ramify.teams.data.pipelines.planning.clauses import sentences_of
 from ramify.teams.data.pipelines.planning.order import Order, Plan, merged
 from ramify.teams.data.pipelines.profiling import schema_of
+
+_BUILD_THEM = re.compile(
+    r"(please )?\b(build|create|make|produce|generate)\b[\w ./-]{0,60}?\b(models?|"
+    r"marts?|tables?|schema|ya?ml)\b"
+    r"([\w ]{0,30}? [\w/-]+\.ya?ml( describes)?)?( from [\w ]+)?",
+    re.I,
+)
 
 
 @ramify.task(name="plan")
 async def first_plan(desk: Desk, targets: list[Order]) -> tuple[Desk, Plan]:
     if targets:
-        plan = Plan(orders=_with_targets(desk.goal, targets), is_given=True)
+        plan = _with_targets(desk.goal, targets)
     elif not desk.is_tabular:
         plan = Plan(orders=[Order(text=desk.goal, phase="analyse", output=True)])
     elif desk.rope.led:
@@ -50,16 +56,13 @@ def _settled(desk: Desk) -> list[str]:
     ]
 
 
-def _with_targets(goal: str, targets: list[Order]) -> list[Order]:
+def _with_targets(goal: str, targets: list[Order]) -> Plan:
     """The goal may add orders to prepare the inputs, and details that hold for every table."""
-    orders = plan_by_code(goal).orders
-    first = [
-        one.model_copy(update={"output": False, "name": None})
-        for one in orders
-        if one.phase == "prepare" and one.is_an_order
+    plan = plan_by_code(goal)
+    first = [one for one in plan.orders if one.phase == "prepare" and one.is_an_order]
+    details = _BUILD_THEM.sub("", " ".join(one.text for one in plan.orders if one not in first)).strip(" ,.")
+    orders = [
+        *(one.model_copy(update={"output": False, "name": None}) for one in first),
+        *(one.model_copy(update={"text": f"{details}\n{one.text}".strip()}) for one in targets),
     ]
-    built = " ".join(one.text for one in orders if one.phase != "prepare" or not one.is_an_order)
-    details = " ".join(
-        one for one in sentences_of(built) if not re.search(r"\.ya?ml|\b(models?|schema|yaml)\b", one, re.I)
-    )
-    return [*first, *(one.model_copy(update={"text": f"{details}\n{one.text}".strip()}) for one in targets)]
+    return Plan(orders=orders, chart=plan.chart, is_given=True)

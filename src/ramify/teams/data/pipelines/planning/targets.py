@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ramify.answer import Job
 from ramify.files.discovery import walk
 
 if TYPE_CHECKING:
@@ -18,6 +19,19 @@ _SEARCHED_BYTES = 1 << 20
 _MOST_MODELS = 50
 _MODELS = re.compile(r"^\ufeff?models:[^\n]*\n(\s*(#[^\n]*)?\n)*\s*-", re.M)
 """A list. In `dbt_project.yml`, `models` holds settings."""
+
+
+def targets_of(job: Job) -> list[Path]:
+    """The files that are named, or that the goal refers to. Any other is only lying there."""
+    is_meant = re.search(
+        (
+            r"\b(ya?ml|models?|schema|marts?|dbt|"
+            r"describe[sd]|defined|spec\w*)\b"
+        ),
+        job.goal,
+        re.I,
+    )
+    return [file for file in target_files(job.paths) if is_meant or file in job.paths]
 
 
 def target_files(paths: Sequence[Path]) -> list[Path]:

@@ -9,8 +9,9 @@ from ramify.teams.data.pipelines.planning.order import Order
 from ramify.teams.data.pipelines.ways.operator_grammar import PASS, grammar_for
 from ramify.teams.data.pipelines.ways.prompting import DATA_IS_DATA, code_in, taught, turns
 
-_FREE = f"""You carry out one instruction about tables with the operators below. Reply with a block of calls, one to a
-line, as in fill(orders, amount, median, by = [region]). Each call changes its table for the calls after it.
+_FREE = f"""You carry out one instruction about tables with the operators below.
+Reply with a block of calls, one to a line, as in fill(orders, amount, median, by = [region]).
+Each call changes its table for the calls after it.
 Expressions are DuckDB SQL. If these operators cannot do all of it exactly, reply only: {PASS}
 {DATA_IS_DATA}
 
@@ -59,7 +60,8 @@ _CHANGES = {
         "fill(loan, [days], previous, by = [member], order = logged)"
     ),
     "Add daily_fee, the fee per day to 1 decimal, and length: short under 7 days, or else long": (
-        "compute(loan, daily_fee = ROUND(fee / days, 1), length = CASE WHEN days < 7 THEN 'short' ELSE 'long' END)"
+        "compute(loan, daily_fee = ROUND(fee / days, 1), length = CASE "
+        "WHEN days < 7 THEN 'short' ELSE 'long' END)"
     ),
     "Add fees_so_far, the member's fees up to and including that loan": (
         "compute(loan, fees_so_far = SUM(fee) OVER (PARTITION BY member ORDER BY logged))"
@@ -67,7 +69,9 @@ _CHANGES = {
     "Write crime as C and poetry as P, and call the column kind": (
         "recode(loan, genre, 'crime' = 'C', 'poetry' = 'P')\nrename(loan, genre = kind)"
     ),
-    "Leave out fees beyond 1.5 IQR of their branch": "outliers(loan, fee, iqr, 1.5, by = [branch], action = drop)",
+    "Leave out fees beyond 1.5 IQR of their branch": (
+        "outliers(loan, fee, iqr, 1.5, by = [branch], action = drop)"
+    ),
     "Mark as odd the loans whose days are over 2 standard deviations from the mean": (
         "outliers(loan, days, z, 2, into = odd)"
     ),
@@ -136,7 +140,9 @@ def carry_out(bench: Bench, order: Order, reply: str) -> bool:
     if table is not None:
         desk.latest = table
     desk.schema_shown, desk.exchanges = schema, {**desk.exchanges, order.text: calls}
-    if any(step.name.startswith(("pivoted", "unpivoted", "summed")) for step in desk.steps[earlier:]):
+    if any(
+        step.name.startswith(("pivoted", "unpivoted", "summed", "stacked")) for step in desk.steps[earlier:]
+    ):
         desk.forget_exchanges()
     return True
 

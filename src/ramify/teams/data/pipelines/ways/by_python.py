@@ -17,10 +17,11 @@ from ramify.teams.data.pipelines.ways.python_examples import ANALYSES, SETTING, 
 from ramify.teams.data.pipelines.ways.python_mending import Script
 from ramify.teams.data.words import mention, stems
 
-_FREE = f"""You work on tables with Python: pandas, NumPy, SciPy, scikit-learn and matplotlib. There is no network,
-and no file. Each table is already a DataFrame under the name shown. Think as much as you need, then end with the
-code in a ```python block. It must set `result`: a DataFrame if a table is asked for, or else a dict of the figures
-under telling names. Follow the method that is asked for exactly. {DATA_IS_DATA}"""
+_FREE = f"""You work on tables with Python: pandas, NumPy, SciPy, scikit-learn and matplotlib.
+There is no network, and no file. Each table is already a DataFrame under the name shown.
+Think as much as you need, then end with the code in a ```python block. It must set `result`: a DataFrame if a
+table is asked for, or else a dict of the figures under telling names.
+Follow the method that is asked for exactly. {DATA_IS_DATA}"""
 
 _LED = """You write short Python with pandas, SciPy and scikit-learn. The tables are already loaded.
 Follow every detail of the request. Print nothing, and end by setting result."""

@@ -23,7 +23,8 @@ from ramify.teams.data.pipelines.ways.prompting import DATA_IS_DATA, code_in, ta
 from ramify.teams.data.pipelines.ways.query_checks import misfits
 from ramify.teams.data.pipelines.ways.unmatched_rows import settle_unmatched
 
-_FREE = f"""You build one table with one DuckDB SELECT. Think as much as you need, then end with it in a ```sql block.
+_FREE = f"""You build one table with one DuckDB SELECT.
+Think as much as you need, then end with it in a ```sql block.
 - Give exactly the columns that are asked for, under the names that are asked for.
 - Take care that no join multiplies a sum, or loses rows that are wanted.
 - {DATA_IS_DATA}"""
@@ -52,7 +53,10 @@ CREATE TABLE loan (
 );"""
 
 _EXAMPLES = {
-    "Give the number of books and mean pages (1 decimal) of each genre with at least 5 books, biggest first.": (
+    (
+        "Give the number of books and mean pages (1 decimal) of each "
+        "genre with at least 5 books, biggest first."
+    ): (
         "SELECT genre, COUNT(*) AS books, ROUND(AVG(pages), 1) AS mean_pages FROM book GROUP BY genre "
         "HAVING COUNT(*) >= 5 ORDER BY books DESC;"
     ),
@@ -63,14 +67,20 @@ _EXAMPLES = {
     "One row per author, in pounds, not pence.\n- id: the author's id\n- last_loan: the latest day\n"
     "- n_books: how many books\n- hill_fees: fees at Hill, or 0\n- fees: all fees": (
         "SELECT a.author_id AS id, MAX(l.day) AS last_loan, COUNT(DISTINCT b.book_id) AS n_books, "
-        "SUM(CASE WHEN l.branch = 'Hill' THEN l.pence ELSE 0 END) / 100.0 AS hill_fees, SUM(l.pence) / 100.0 AS fees "
-        "FROM author a LEFT JOIN book b ON b.author_id = a.author_id LEFT JOIN loan l ON l.book_id = b.book_id "
+        "SUM(CASE WHEN l.branch = 'Hill' THEN l.pence ELSE 0 END) / 100.0 "
+        "AS hill_fees, SUM(l.pence) / 100.0 AS fees "
+        "FROM author a LEFT JOIN book b ON b.author_id = a.author_id "
+        "LEFT JOIN loan l ON l.book_id = b.book_id "
         "GROUP BY a.author_id;"
     ),
     "Which books were never lent at Harbour? Output book_id and title.": (
-        "SELECT book_id, title FROM book WHERE book_id NOT IN (SELECT book_id FROM loan WHERE branch = 'Harbour');"
+        "SELECT book_id, title FROM book WHERE book_id NOT IN (SELECT book_id "
+        "FROM loan WHERE branch = 'Harbour');"
     ),
-    "Band the books as thin (below 100 pages), medium (100 to 299) or thick. Columns: band, n, percent of all.": (
+    (
+        "Band the books as thin (below 100 pages), medium (100 to 299) "
+        "or thick. Columns: band, n, percent of all."
+    ): (
         "SELECT CASE WHEN pages < 100 THEN 'thin' WHEN pages < 300 THEN 'medium' ELSE 'thick' END AS band, "
         "COUNT(*) AS n, 100.0 * COUNT(*) / SUM(COUNT(*)) OVER () AS percent FROM book GROUP BY band;"
     ),
@@ -79,7 +89,8 @@ _EXAMPLES = {
         "pages / SUM(pages) OVER (PARTITION BY genre) AS share FROM book QUALIFY place <= 3;"
     ),
     "Make a monthly table of month, takings, so_far (running total) and rise from the month before.": (
-        "SELECT strftime(day, '%Y-%m') AS month, SUM(pence) AS takings, SUM(SUM(pence)) OVER (ORDER BY month) AS so_far, "
+        "SELECT strftime(day, '%Y-%m') AS month, SUM(pence) AS takings, "
+        "SUM(SUM(pence)) OVER (ORDER BY month) AS so_far, "
         "SUM(pence) - LAG(SUM(pence)) OVER (ORDER BY month) AS rise FROM loan GROUP BY month ORDER BY month;"
     ),
     "For each year from 2018, put the loans of each branch in a column: year, harbour, hill, total.": (
@@ -139,12 +150,10 @@ def carry_out(bench: Bench, order: Order, reply: str) -> bool:
     )
 
     bench.misfits += misfits(draft, order, [column.name for column in made.columns])
-    bench.remarks += [one.text for one in draft.mends]
-    bench.desk.assumptions += [f"Code {one.text}." for one in draft.mends if one.guess]
+    bench.own_up(draft)
     bench.desk.assumptions += [
         f"{one.phrase} is fixed as {one.first} to {one.last}." for one in brief.periods
     ]
-    bench.desk.warnings += draft.warnings
     return True
 
 

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from sqlglot import exp
 
 from ramify.files import Table
-from ramify.recipes.pipelines import Step
+from ramify.recipes.pipelines import Step, tables_read
 from ramify.teams.data.mending.draft import Draft, identifier
 from ramify.teams.data.pipelines.bench import Bench
 from ramify.teams.data.pipelines.desk import Fault
@@ -15,6 +15,8 @@ from ramify.teams.data.pipelines.operators.subject import written
 from ramify.teams.data.pipelines.planning.naming import code_names
 from ramify.teams.data.pipelines.planning.order import Order
 from ramify.teams.data.words import split, squash, stems
+
+_NO_LONGER_ITSELF = "(un)?pivoted|summed|tested|described|outlying"
 
 
 def renaming(made: Sequence[str], order: Order) -> dict[str, str]:
@@ -36,7 +38,7 @@ def renaming(made: Sequence[str], order: Order) -> dict[str, str]:
                 spare.remove(found.setdefault(wanted, fitting[0]))
     missing = [wanted for wanted in order.columns if wanted not in found]
     strangers = [name for name in spare if not _is_named(name, order)]
-    if len(missing) == len(strangers) and len(made) <= len(order.columns) + 1:
+    if len(missing) == len(strangers) <= 1:
         found |= dict(zip(missing, strangers, strict=True))
     elif missing or not order.columns:
         return {name: next((new for new, old in found.items() if old == name), name) for name in made}
@@ -90,63 +92,61 @@ def add_table(bench: Bench, order: Order, step: Step) -> Table:
     return bench.builder.tables[step.name]
 
 
+def as_meant(bench: Bench, order: Order) -> Order:
+    """What reads like a list of columns may be one of tables, or of values."""
+    tables = bench.catalogue.tables
+    columns = {squash(column.name) for table in tables for column in table.columns}
+    others = {
+        squash(one) for table in tables for column in table.columns for one in (table.name, *column.values)
+    }
+    strange = [name for name in order.columns if squash(name) in others - columns and not order.columns[name]]
+    is_mistaken = order.listing and len(strange) == len(order.columns)
+    return order.model_copy(update={"columns": {}, "listing": ""}) if is_mistaken else order
+
+
 def finish_table(bench: Bench, order: Order) -> None:
     """Gives the latest table the columns, the name and the contract that were ordered."""
-    desk = bench.desk
-    shown, name = desk.latest, desk.current[desk.latest]
-    made = [column.name for column in bench.builder.tables[name].columns]
-    names = renaming(made, order)
-    if missing := [wanted for wanted in order.columns if wanted not in names.values()]:
-        problem = f"The table has no column {', '.join(missing)}."
-        if not order.listing:
-            raise Fault(problem)
-        bench.misfits.append(problem)
-    known = {
-        squash(one)
-        for one in [*bench.files.names(), *bench.catalogue.names(), *desk.reserved, *names.values()]
-    }
-    if order.phase == "build" and (
-        lost := [one for one in code_names(order.text) if squash(one) not in known | {*map(squash, missing)}]
-    ):
-        values = {
-            value for table in bench.files.tables for column in table.columns for value in column.values
-        }
-        bench.misfits += [f"The table has no column {one}." for one in lost if one not in values]
-
-    last = (
-        desk.steps[-1] if desk.steps and desk.steps[-1].name == name and not desk.steps[-1].output else None
-    )
-    if last is None or list(names.items()) != [(one, one) for one in made] or last.reject:
-        selected = ", ".join(
-            written(old) + f" AS {written(new)}" * (old != new) for old, new in names.items()
-        )
-        last = Step(
-            name=name,
-            about="The columns that were asked for",
-            sql=f"SELECT {selected}\nFROM {name}",
-            rows="same",
-        )
-    else:
-        desk.steps.pop()
-    is_changed_source = shown in bench.files.names() and not re.match(
-        r"(un)?pivoted|summed|tested|described", name
-    )
-    wish = f"clean_{shown}" if is_changed_source else "result"
-    final = order.name or (
-        name
-        if name.startswith("result") and last.about != "The columns that were asked for"
-        else bench.new_name(wish)
-    )
-    promised = order.contract.model_dump(exclude_defaults=True, exclude={"references"})
-    promised["key"] = promised.get("key") or last.key * all(column in names.values() for column in last.key)
-    earlier = len(bench.misfits)
-    if shown not in bench.files.names():
+    shown, name = bench.desk.latest, bench.desk.current[bench.desk.latest]
+    names = renaming([column.name for column in bench.builder.tables[name].columns], order)
+    _look_for_columns(bench, order, list(names.values()))
+    step = _last_step(bench, name, names)
+    is_a_source = shown in (table.name for table in bench.files.tables)
+    if not is_a_source:
         bench.hide(shown)
-    bench.add(last.model_copy(update={"name": final, "output": order.output, **promised}), final)
-    del bench.misfits[earlier:]
-    desk.latest = final
-    if not bench.builder.tables[final].row_count:
-        bench.misfits[:] = [one for one in bench.misfits if not one.endswith("has no rows.")]
-        bench.misfits.append("The table has no rows.")
-    elif empty := [column.name for column in bench.facts(final).columns if not column.values]:
-        bench.misfits.append(f"Every cell of {', '.join(empty)} is empty.")
+    wish = f"clean_{shown}" if is_a_source and not re.match(_NO_LONGER_ITSELF, name) else "result"
+    is_named_well = name.startswith("result") and name not in tables_read(step)
+    step.name, step.output = order.name or (name if is_named_well else bench.new_name(wish)), order.output
+    promised = order.contract.model_dump(exclude_defaults=True, exclude={"references"})
+    misfits = [misfit for misfit in bench.misfits if not misfit.endswith("has no rows.")]
+    made = bench.add(step.model_copy(update=promised), step.name)
+    bench.desk.latest, bench.misfits = step.name, misfits
+    if not made.row_count:
+        misfits.append("The table has no rows.")
+    elif empty := [column.name for column in bench.facts(step.name).columns if not column.values]:
+        misfits.append(f"Every cell of {', '.join(empty)} is empty.")
+
+
+def _look_for_columns(bench: Bench, order: Order, made: list[str]) -> None:
+    missing = [wanted for wanted in order.columns if wanted not in made]
+    if missing and not order.listing:
+        raise Fault(f"The table has no column {', '.join(missing)}.")
+    values = (value for table in bench.files.tables for column in table.columns for value in column.values)
+    known = {
+        *map(squash, [*bench.files.names(), *bench.catalogue.names(), *bench.desk.reserved, *made, *values])
+    }
+    missing += [
+        name for name in code_names(order.text) if order.phase == "build" and squash(name) not in known
+    ]
+    if missing:
+        bench.misfits.append(f"The table has no column {', '.join(dict.fromkeys(missing))}.")
+
+
+def _last_step(bench: Bench, name: str, names: dict[str, str]) -> Step:
+    """The step that made the table, taken back off the desk; or else one more, to choose its columns."""
+    steps, made = bench.desk.steps, [column.name for column in bench.builder.tables[name].columns]
+    is_as_ordered = [*names] == [*names.values()] == made
+    if is_as_ordered and steps and steps[-1].name == name and not (steps[-1].output or steps[-1].reject):
+        return steps.pop()
+    selected = ", ".join(written(old) + f" AS {written(new)}" * (old != new) for old, new in names.items())
+    sql = f"SELECT {selected}\nFROM {name}"
+    return Step(name=name, about="The columns that were asked for", sql=sql, rows="same")

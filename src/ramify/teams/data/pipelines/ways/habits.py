@@ -14,7 +14,8 @@ _COUNTS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine
 _COUNT = rf"(\d{{1,3}}|{'|'.join(_COUNTS)})"
 _EXTREME = r"(most|least|fewest|best|worst|\w{3,}est)"
 _FIRST_FEW = re.compile(
-    rf"\b(?:top|first|bottom)[- ]{_COUNT}\b|\b(?:the|its|their|\w+'s) {_COUNT} (?:[\w-]+ ){{0,4}}{_EXTREME}\b",
+    rf"\b(?:top|bottom)[- ]{_COUNT}\b|\b(?:the|its|their|"
+    rf"\w+'s) {_COUNT} (?:[\w-]+ ){{0,4}}{_EXTREME}\b",
     re.I,
 )
 _DECIMALS = re.compile(rf"\b{_COUNT} (?:decimal|dp\b)|\b(cents)\b", re.I)
@@ -85,11 +86,12 @@ def _keep_the_first_few(draft: Draft, select: exp.Select, order: Order) -> None:
     is_cut = select.args.get("qualify") or (
         select.args.get("limit") and not any(one.this.args.get("partition_by") for one in ranks)
     )
-    if (asked := _FIRST_FEW.search(order.text)) and len(ranks) == 1 and not is_cut:
+    keeps_all = re.search(r"\b(flag|mark|rank (all|every))\b", order.text, re.I)
+    if (asked := _FIRST_FEW.search(order.text)) and len(ranks) == 1 and not is_cut and not keeps_all:
         count = _as_number(asked[1] or asked[2])
         select.set("limit", None)
         select.qualify(ranks[0].this.copy() <= count, copy=False)
-        draft.record(f"kept only the first {count}")
+        draft.record(f"kept only the first {count}", guess=True)
 
 
 def _count_instead(draft: Draft, item: exp.Alias, order: Order) -> None:

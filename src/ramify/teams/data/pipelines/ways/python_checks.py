@@ -1,4 +1,4 @@
-"""What code can tell about an analysis: whether it used what was asked for, and gave figures that can be right."""
+"""Whether an analysis used what was asked for, and gave figures that can be right."""
 
 import re
 from collections.abc import Mapping

@@ -9,7 +9,8 @@ SETTING = """df has 240 rows:
  'Late': int; 0, 1"""
 
 ANALYSES = {
-    "For late loans, does the fee go with the pages? Call it 'strong' if p is below 0.01 and r is at least 0.7, "
+    "For late loans, does the fee go with the pages? Call it 'strong' "
+    "if p is below 0.01 and r is at least 0.7, "
     "'weak' if only p is, or else 'absent'.\nThe keys of result: r, link": """\
 # Keep the late loans that have both values
 rows = df[df['Late'] == 1].dropna(subset=['Fee', 'Pages'])
@@ -38,7 +39,8 @@ result = {'harbour_count': counts['Harbour'], 'hill_count': counts['Hill']}""",
 }
 
 TABLES = {
-    "For each branch and month with at least 5 loans: branch, month, loans, mean_fee (1 decimal), and so_far, "
+    "For each branch and month with at least 5 loans: branch, month, "
+    "loans, mean_fee (1 decimal), and so_far, "
     "the branch's running count.": """\
 # One row per branch and month
 df['month'] = df['Day'].dt.strftime('%Y-%m')

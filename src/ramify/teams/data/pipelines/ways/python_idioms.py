@@ -61,7 +61,7 @@ class Idioms(ast.NodeTransformer):
             return _parsed(ast.unparse(call).replace("to_datetime(", "to_timedelta("))
         elif name == "cut" and not _has(call, "right") and self._edges_begin_ranges(call):
             call.keywords.append(ast.keyword("right", ast.Constant(False)))
-        elif name == "to_numeric" and self._is_text(first):
+        elif name == "to_numeric" and self._is_text(first) and not _has(call, "errors"):
             return _parsed(_FIRST_NUMBER.format(first))
         elif (
             name == "astype"

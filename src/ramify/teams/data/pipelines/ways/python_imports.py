@@ -11,14 +11,16 @@ _MODULES = {
     **{name: f"import {name}" for name in ("re", "math", "statistics", "datetime")},
 }
 _MEMBERS = {
-    "scipy.stats": """shapiro skew kurtosis zscore pearsonr spearmanr ttest_ind mannwhitneyu f_oneway normaltest kstest
-        ks_2samp kruskal chi2_contingency anderson linregress gaussian_kde norm""",
+    "scipy.stats": """shapiro skew kurtosis zscore pearsonr spearmanr ttest_ind mannwhitneyu f_oneway
+        normaltest kstest ks_2samp kruskal chi2_contingency anderson linregress gaussian_kde norm""",
     "sklearn.model_selection": "train_test_split cross_val_score KFold GridSearchCV",
     "sklearn.linear_model": "LinearRegression LogisticRegression Ridge Lasso",
     "sklearn.metrics": """accuracy_score f1_score precision_score recall_score roc_auc_score r2_score
         mean_squared_error mean_absolute_error root_mean_squared_error confusion_matrix""",
     "sklearn.preprocessing": "StandardScaler MinMaxScaler LabelEncoder OneHotEncoder PolynomialFeatures",
-    "sklearn.ensemble": "RandomForestClassifier RandomForestRegressor GradientBoostingRegressor IsolationForest",
+    "sklearn.ensemble": (
+        "RandomForestClassifier RandomForestRegressor GradientBoostingRegressor IsolationForest"
+    ),
     "sklearn.tree": "DecisionTreeClassifier DecisionTreeRegressor",
     "sklearn.cluster": "KMeans",
     "sklearn.decomposition": "PCA",

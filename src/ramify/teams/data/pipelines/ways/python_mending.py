@@ -18,9 +18,10 @@ _CAN_OMIT_GAPS = frozenset(
     ks_2samp kruskal spearmanr kendalltau levene iqr sem""".split()  # noqa: SIM905
 )
 _NEEDS_WHOLE_ROWS = re.compile(
-    r"\b(pearsonr|linregress|anderson|corrcoef|polyfit|fit|np\.percentile|np\.median)\("
+    r"([\w.()]*\.)?(pearsonr|linregress|anderson|corrcoef|"
+    r"polyfit|fit|percentile)\(|np\.median\("
 )
-_HANDLES_GAPS = re.compile(r"dropna|fillna|notna|notnull|Imputer|interpolate")
+_HANDLES_GAPS = re.compile(r"dropna|fillna|(not|is)(na|null)|Imputer|interpolate")
 _SHOWS_OR_SAVES = ("print", "display", "show", "savefig", "to_csv", "to_excel", "close")
 
 
@@ -67,11 +68,7 @@ class Script:
         """`old = pd.read_csv('old_sales.csv')` means the table that came from that file."""
         for line in self.tree.body:
             if isinstance(line, ast.Assign) and _called(line.value).startswith("read_"):
-                named = [
-                    name
-                    for name, one in self.tables.items()
-                    if squash(one.name) in squash(ast.unparse(line.value))
-                ]
+                named = [name for name in self.tables if squash(name) in squash(ast.unparse(line.value))]
                 if meant := max(named, key=len, default="df" * ("df" in self.tables)):
                     line.value = ast.Name(meant, ast.Load())
 
@@ -142,11 +139,12 @@ class Script:
                 and all(one.arg != "nan_policy" for one in call.keywords)
             ):
                 call.keywords.append(ast.keyword("nan_policy", ast.Constant("omit")))
-        if _NEEDS_WHOLE_ROWS.search(code) and not _HANDLES_GAPS.search(code):
-            for variable, names in gaps.items():
-                self.tree.body.insert(
-                    0, ast.parse(f"{variable} = {variable}.dropna(subset={names!r})").body[0]
-                )
+        calls = [ast.unparse(node) for node in ast.walk(self.tree) if isinstance(node, ast.Call)]
+        used = " ".join(call for call in calls if _NEEDS_WHOLE_ROWS.match(call))
+        for variable, names in gaps.items() if used and not _HANDLES_GAPS.search(code) else ():
+            is_direct = any(repr(column.name) in used for column in self.tables[variable].columns)
+            if names := [name for name in names if repr(name) in used or not is_direct]:
+                self.tree.body[:0] = ast.parse(f"{variable} = {variable}.dropna(subset={names!r})").body
                 self.assumptions.append(f"Rows with no {' or no '.join(names)} are left out.")
 
     def _mind_the_deviation(self, asked: str) -> None:

@@ -20,6 +20,8 @@ _ASKED: dict[str, tuple[type[exp.Expr], ...]] = {
     r"standard deviations?": (exp.Stddev, exp.StddevPop, exp.StddevSamp),
     r"sorted|sort|ordered by|\w+est first": (exp.Order,),
     r"different|distinct": (exp.Distinct, exp.Subquery),
+    r"fill|impute|carry": (exp.Coalesce, exp.Case, exp.IgnoreNulls),
+    r"duplicates?|deduplicate|only once": (exp.Distinct, exp.Window, exp.Group, exp.Union),
     r"percentage": (exp.Div, exp.Avg),
 }
 

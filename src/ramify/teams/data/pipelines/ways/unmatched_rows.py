@@ -15,13 +15,18 @@ from ramify.teams.data.pipelines.planning.clauses import sentences_of
 from ramify.teams.data.pipelines.planning.order import Order
 
 _SPEAKS_OF_THEM = re.compile(
-    r"\b(with no|without|ha(s|ve) no(ne)?|no match\w*|unmatched|if (none|nothing|there (is|are) no)|never|"
+    r"\b(with no|without(?! (the|its|their|duplicates|\w+ing)\b)|ha(s|ve) no(ne)?|no match\w*|"
+    r"unmatched|if (none|nothing|there (is|are) no)|never|"
     r"not (in|found|listed)|(is|are|do|does)n't|unknown|orphan\w*|even (those|if|when)|(or|else) (0|zero)|"
     r"for (all|every)|keep (all|every)|includ\w+ (those|the ones|\w+ (who|that|with)))\b",
     re.I,
 )
 _LEAVES_THEM_OUT = re.compile(
-    r"\b(drop\w*|leav\w+ out|left out|exclud\w+|ignor\w+|omit\w*|skip\w*|discard\w*|only|remov\w+)\b", re.I
+    r"(?<!not )(?<!n't )(?<!never )\b(drop\w*|leav\w+ out|exclud\w+|"
+    r"ignor\w+|omit\w*|skip\w*|discard\w*|remov\w+)"
+    r"( \w+){0,4} (with no|without|that|who|whose|which|not|unmatched|unknown|orphan\w*)\b|"
+    r"\b(are|be|get) (left out|dropped|excluded|ignored|omitted)\b",
+    re.I,
 )
 _REJECTED = r"(?<!not )(?<!than )(?<!instead of )"
 _ZERO = re.compile(rf"{_REJECTED}(?<![\d.-])\b(0|zeros?)\b(?![.,-]?\d)", re.I)
@@ -34,7 +39,10 @@ def settle_unmatched(bench: Bench, draft: Draft, order: Order) -> None:
     if not isinstance(select, exp.Select) or not (joins := select.args.get("joins")):
         return
     tables, where = draft.tables(select), select.args.get("where")
-    seeks_them = where is not None and where.find(exp.Is)
+    is_special = any(
+        join.kind not in ("", "INNER", "OUTER") or join.method or join.side == "FULL" for join in joins
+    )
+    seeks_them = is_special or (where is not None and where.find(exp.Is))
     if (
         seeks_them
         or len(tables) < len(source_nodes(select))
@@ -70,7 +78,7 @@ def settle_unmatched(bench: Bench, draft: Draft, order: Order) -> None:
             )
         if written != (kept if choice == "keep" else left) and (bench.desk.rope.led or not said):
             select = draft.tree = keeping if choice == "keep" else leaving
-            draft.record(f"chose to {choice} the rows with no match")
+            draft.record(f"chose to {choice} the rows with no match", guess=bool(said))
     if kept > left and bench.desk.rope.led:
         said += filter(_FILLS_WITH_ZERO.search, sentences_of(order.text))
         _zero_or_empty(draft, select, main, order, " ".join(said))
