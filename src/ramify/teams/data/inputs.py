@@ -14,7 +14,7 @@ from ramify.teams.data.catalogue import Catalogue
 from ramify.teams.data.grounding.links import find_links
 from ramify.teams.data.grounding.profile import profile_table
 
-_CATALOGUE_VERSION = 2
+_CATALOGUE_VERSION = 3
 _CATALOGUES_KEPT = 200
 _MANY_PARTS = 8
 

@@ -43,6 +43,7 @@ def bench(tmp_path, files):
         def bench(goal="", **tables):
             desk = Desk(
                 goal=goal,
+                asked=goal,
                 inputs=Inputs(paths=[files(**tables)], reading={}),
                 recipe=str(tmp_path / "recipe.toml"),
                 out=None,

@@ -4,6 +4,7 @@ import pytest
 
 from ramify.teams.data.pipelines.planning.by_code import plan_by_code
 from ramify.teams.data.pipelines.ways import by_sql
+from ramify.teams.data.pipelines.ways.column_by_column import grammar_for_columns
 
 CHAIN = "FROM customers c JOIN orders o ON o.customer_id = c.id JOIN payments p ON p.order_id = o.id"
 
@@ -76,6 +77,46 @@ def test_a_filter_on_the_other_side_does_not_lose_the_unmatched(table):
     assert table("Count paid orders, even when there are none", sql) == [["Ann", 2], ["Bo", 0], ["Cy", 0]]
 
 
+WIDE = (
+    "Build a table with one row per order: order_id, customer_id, status, card_amount, amount, last_method. "
+    "Payments are in cents, and I want them in dollars."
+)
+
+
+def test_code_writes_the_columns_that_their_names_explain(bench):
+    grammar = grammar_for_columns(plan_by_code(WIDE).orders[-1], bench().catalogue)
+    assert "orders.id AS order_id" in grammar and "SUM(payments.amount) AS amount" in grammar
+    assert "WHEN payments.method = 'card' THEN payments.amount" in grammar and grammar.count('" line') == 1
+
+
+def test_code_writes_a_plain_count_or_date_but_not_a_narrower_one(bench):
+    goal = (
+        "Build a table with one row per customer: name, first_order, "
+        "n_orders and n_paid (how many orders are paid)"
+    )
+    grammar = grammar_for_columns(plan_by_code(goal).orders[-1], bench().catalogue)
+    assert "MIN(orders.day) AS first_order" in grammar and "COUNT(DISTINCT orders.id) AS n_orders" in grammar
+    assert "AS n_paid" not in grammar
+
+
+def test_a_table_written_column_by_column_gets_its_names_joins_grouping_and_units(table, files):
+    values = ["orders.id", "customer_id", "o.status", "SUM(CASE WHEN method = 'card' THEN amount ELSE 0 END)"]
+    values += ["SUM(p.amount) / 100 AS other", "MAX(payments.method)"]
+    lines = zip(plan_by_code(WIDE).orders[-1].columns, values, strict=True)
+    reply = "SELECT" + "".join(f"\n  -- {name}\n  {value}," for name, value in lines) + "\nFROM orders"
+    with (files() / "orders.csv").open() as file:
+        rows = table(WIDE, reply, orders=f"{file.read()}13,3,2025-03-01,1,new\n")
+    assert (rows[0], rows[-1]) == ([10, 1, "paid", 0.3, 0.5, "cash"], [13, 3, "new", 0, None, None])
+
+
+def test_a_key_with_another_name_is_linked_by_elimination(bench):
+    orders = "id,user_id\n1,2\n2,2\n"
+    links = bench(
+        people="id,name\n1,a\n2,b\n", orders=orders, lines=("id,order_id\n1,1\n2,1\n")
+    ).catalogue.links
+    assert [link.target for link in links if link.columns == ("user_id",)] == ["people"]
+
+
 def test_where_the_goal_is_silent_about_them_it_is_a_doubt(table):
     table("Sum up each customer", f"SELECT c.name, SUM(p.amount) AS paid {CHAIN} GROUP BY c.name")
     [doubt] = table.bench.doubts
@@ -120,6 +161,16 @@ def test_a_sum_over_cancelled_rows_is_a_doubt_unless_the_goal_speaks_of_them(tab
             "List the rise in freight, empty for the first",
             "SELECT id, COALESCE(freight - LAG(freight) OVER (ORDER BY day), 0) AS rise FROM orders",
             [[10, None], [11, 2], [12, -1]],
+        ),
+        (
+            "List the rise in freight",
+            "SELECT id, freight - LAG(freight, 1, freight) AS rise FROM orders ORDER BY day",
+            [[10, None], [11, 2], [12, -1]],
+        ),
+        (
+            "List the freight so far",
+            "SELECT SUM(freight) OVER (PARTITION BY day ORDER BY day) AS total FROM orders",
+            [[4], [10], [15]],
         ),
         (
             "Build a table with name, town and name_length (in letters)",

@@ -10,6 +10,7 @@ from ramify.teams.data.words import split, squash, stem, stems
 _KEY_WORDS = {"id", "key", "code", "no", "nr", "num", "number", "ref", "sku", "uid"}
 _LEAST_OVERLAP = 0.7
 _MOST_TRIALS = 600
+_FEW_TABLES = 6
 
 Place = tuple[TableFacts, ColumnFacts]
 
@@ -32,7 +33,24 @@ def find_links(database: Database, tables: list[TableFacts]) -> list[Link]:
         if trial < _MOST_TRIALS and overlap(database, link) >= _LEAST_OVERLAP:
             links.append(link)
             pointing.add((table.name, column.name))
-    return links
+    return links if declared else links + list(_by_elimination(database, tables, links))
+
+
+def _by_elimination(database: Database, tables: list[TableFacts], links: list[Link]) -> Iterator[Link]:
+    """`user_id` may point at `customers.id`, if that is the one `id` left that has all its values."""
+    for table in tables if len(tables) <= _FEW_TABLES else ():
+        steps = [step for link in links for step in (link, link.reverse()) if step.table == table.name]
+        reached, used = {table.name, *(step.target for step in steps)}, {step.columns[0] for step in steps}
+        for column in table.columns:
+            if column.unique or column.name in used or split(column.name)[1:] != ["id"]:
+                continue
+            suspects = [
+                Link(table=table.name, columns=(column.name,), target=other.name, references=(key.name,))
+                for other in tables
+                if other.name not in reached and (key := other.column("id")) and key.unique
+            ]
+            if len(found := [link for link in suspects if overlap(database, link) == 1]) == 1:
+                yield found[0]
 
 
 def overlap(database: Database, link: Link) -> float:

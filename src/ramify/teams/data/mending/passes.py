@@ -44,7 +44,7 @@ def mend_expression(sql: str, database: Database, catalogue: Catalogue, brief: B
         return None
     draft = Draft(tree.copy(), database, catalogue, brief)
     with contextlib.suppress(*PARSER_FAILURES):
-        for mend_pass in (mend_functions, mend_tables, mend_columns, mend_literals):
+        for mend_pass in (mend_functions, mend_tables, mend_columns, mend_literals, mend_windows):
             mend_pass(draft)
         return draft
     return Draft(tree, database, catalogue, brief)

@@ -8,6 +8,7 @@ from ramify.teams.data.mending.draft import Draft, conjuncts, is_output_name, ow
 def mend_windows(draft: Draft) -> None:
     """A test on a window goes in QUALIFY."""
     for select in draft.selects():
+        _mend_frames(draft, select)
         windows = {item.alias.lower() for item in select.expressions if own(select, exp.Window, item)}
         for clause, kind in (("where", exp.Where), ("having", exp.Having)):
             tests = conjuncts(select.args[clause].this) if select.args.get(clause) else []
@@ -21,6 +22,21 @@ def mend_windows(draft: Draft) -> None:
                 select.set(clause, kind(this=exp.and_(*kept)) if kept else None)
                 select.qualify(*moved, copy=False)
                 draft.record("moved a test on a window into QUALIFY")
+
+
+def _mend_frames(draft: Draft, select: exp.Select) -> None:
+    for window in own(select, exp.Window):
+        ordered = [key.this for key in window.args["order"].expressions] if window.args.get("order") else []
+        parts = window.args.get("partition_by") or []
+        if ordered and all(key in parts for key in ordered):  # then there is nothing to order
+            window.set("partition_by", [part for part in parts if part != ordered[-1]])
+            draft.record("ran a window over more than its own row")
+    for call in [*own(select, exp.Lag), *own(select, exp.Lead)] if select.args.get("order") else ():
+        if not isinstance(call.parent, exp.Window | exp.IgnoreNulls):
+            if call.args.get("default") == call.this:
+                call.set("default", None)
+            call.replace(exp.Window(this=call.copy(), order=select.args["order"].copy(), over="OVER"))
+            draft.record("took the row before in the order of the result", guess=True)
 
 
 def _names(draft: Draft, select: exp.Select, test: exp.Expr) -> set[str]:

@@ -37,7 +37,8 @@ async def carry_out(desk: Desk, order: Order, ways: list[str]) -> Trial:
     ramify.note(order.text)
     trials: list[Trial] = []
     for way in ways:
-        trials += await _write(desk, order, way)
+        has_a_table = any(trial.desk for trial in trials)
+        trials += await _write(desk, order, way, 1 if has_a_table else _WRITINGS[order.phase])
         if any(trial.desk and not trial.misfits for trial in trials):
             break
     working = [trial for trial in trials if trial.desk]
@@ -56,7 +57,7 @@ async def disagreement(desk: Desk, order: Order, gist: Gist) -> str | None:
     return difference
 
 
-async def _write(desk: Desk, order: Order, way: str) -> list[Trial]:
+async def _write(desk: Desk, order: Order, way: str, writings: int) -> list[Trial]:
     for kept in await library.recall(desk, order, way):
         trial = await _tried(desk, order, way, kept.reply)
         if trial.desk and not trial.misfits:
@@ -64,7 +65,7 @@ async def _write(desk: Desk, order: Order, way: str) -> list[Trial]:
             return [trial]
     first, trials, replies = await brief_the_model(desk, order, way), [], []
     request = first
-    for number in range(1, _WRITINGS[order.phase] + 1):
+    for number in range(1, writings + 1):
         reply = await ramify.generate(request)
         text, complaint = reply.message.content, ""
         if reply.truncated:
@@ -124,7 +125,7 @@ async def settle(doubts: list[Doubt]) -> tuple[dict[str, str], dict[str, str]]:
 @ramify.tool(name="gather the facts")
 def brief_the_model(desk: Desk, order: Order, way: str) -> ramify.Request:
     with at_bench(desk) as bench:
-        return WAYS[way].request(bench, order)
+        return WAYS[way].request(bench, as_meant(bench, order))
 
 
 @ramify.tool(name="mend, run and check")

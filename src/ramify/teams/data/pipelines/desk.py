@@ -34,6 +34,8 @@ class Desk(BaseModel):
     out: str | None
     today: date
     rope: Rope
+    asked: str = ""
+    """Every order of the plan."""
     reserved: list[str] = []
     """The names of the tables asked for, which no source or other step may take."""
     sources: dict[str, str] = {}
@@ -50,8 +52,8 @@ class Desk(BaseModel):
     schema_shown: str = ""
     exchanges: dict[str, str] = {}
     """The instructions since `schema_shown`, each with the calls that carried it out."""
-    hints: list[str] = []
-    """What the columns mean that steps have added under names of their own."""
+    hints: dict[str, str] = {}
+    """By name, what each flag means that a step has added."""
     learnt: list[tuple[str, Kept]] = []
     """For the library, if all goes well. Each is with the way in which it was written."""
     reused: list[str] = []

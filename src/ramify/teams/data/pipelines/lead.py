@@ -37,6 +37,7 @@ async def build_pipeline(job: ramify.Job, goal: str, is_tabular: bool) -> ramify
     faults: list[str] = []
     for _ in range(_PLANS):
         desk.reserved = [order.name for order in plan.orders if order.name]
+        desk.asked = " ".join(order.text for order in plan.orders)
         done = await follow(await profile_inputs(desk), plan)
         if done.desk is not None:
             warnings, pipeline = await finish(done.desk, plan)

@@ -5,6 +5,7 @@ from ramify.teams.data.pipelines.agent import Trial, carry_out, disagreement
 from ramify.teams.data.pipelines.desk import Desk
 from ramify.teams.data.pipelines.forms import blanks_in
 from ramify.teams.data.pipelines.planning.order import Order, Plan, merged
+from ramify.teams.data.pipelines.ways.column_by_column import WIDE
 
 _SHORT_QUESTION = 160
 
@@ -55,7 +56,7 @@ async def build_phase(start: Desk, orders: list[Order], in_python: bool) -> Tria
     if trial.desk is None:
         return trial
     is_new_sql = trial.way == "sql" and trial.desk.reused == desk.reused
-    if trial.gist and is_new_sql and desk.rope.led and not trial.misfits:
+    if trial.gist and is_new_sql and desk.rope.led and not trial.misfits and len(order.columns) < WIDE:
         difference = await disagreement(desk, order, trial.gist)
         trial.misfits += (
             [f"Written a second time, in Python, {difference}. Check its SQL."] if difference else []

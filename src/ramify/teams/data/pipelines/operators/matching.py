@@ -141,7 +141,10 @@ def join(on: Subject, other: str, using: str, how: str = "left") -> None:
 
 def stack(on: Subject, *others: str, into: str = "") -> None:
     """Puts the other tables' rows below, lining up like columns. `into` names a column for their origin."""
-    parts = {part.name: part for part in [on, *(on.other(name) for one in others for name in items(one))]}
+    parts = {
+        part.name: part
+        for part in [on, *(on.other(name) for one in others if not named(one) for name in items(one))]
+    }
     if len(parts) == 1:
         if not any(
             table.parts for table in on.bench.builder.database.tables

@@ -10,6 +10,7 @@ from ramify.teams.data.pipelines.operators.calls import items, unquoted
 from ramify.teams.data.pipelines.operators.subject import Subject, listed, number, one_of, over, written
 from ramify.teams.data.words import stems
 
+_METHODS = {"iqr": "IQR|quartile", "z": "standard deviation|z[- ]?score|sigma"}
 _DROPS = r"drop|remov|exclud|leav|without|filter|discard|ignor|delet"
 _COPIES_LISTED_UP_TO = 1_000_000
 """Rows. Beyond them, listing the copies and keeping the order would take longer than all else."""
@@ -90,8 +91,10 @@ def outliers(
     into: str = "",
 ) -> None:
     """`method` is `iqr` or `z`. `action` is `drop`, `keep`, `cap`, or `flag` them `into` a new column."""
-    name, groups = written(on.number_column(column).name), over(on.columns(by) if by else [])
-    if one_of(method, ["iqr", "z"]) == "iqr":
+    name = written(on.number_column(column).name)
+    groups = over([one for one in (on.columns(by) if by else []) if not one.unique])
+    said = [one for one, words in _METHODS.items() if on.says(words)]
+    if (said[0] if len(said) == 1 else one_of(method, list(_METHODS))) == "iqr":
         first, third = (f"quantile_cont({name}, {share}) {groups}" for share in (0.25, 0.75))
         times = number(limit or "1.5")
         reach, measure = f"{times:g} * ({third} - {first})", "interquartile ranges from the quartiles"
@@ -118,7 +121,7 @@ def outliers(
         case _:
             flag = unquoted(into) or "is_outlier"
             on.change("flagged", {flag: f"coalesce({test}, false)"}, keep_order=True)
-            on.bench.desk.hints.append(f"{flag} is true for the outliers, and false for the other rows.")
+            on.bench.desk.hints[flag] = f"{flag} is true for the outliers, and false for the other rows."
 
 
 def top(on: Subject, count: str, order: str, by: str = "") -> None:

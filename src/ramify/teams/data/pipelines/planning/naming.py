@@ -81,17 +81,20 @@ def columns_named(lines: str, text: str) -> tuple[dict[str, str], str]:
 
 
 def _listed(text: str) -> dict[str, str]:
-    """Single words between commas, up to the first item that is more than that."""
-    columns = {}
+    """Single words between commas. Once two have shown it to be a list, also the names in its longer items."""
+    columns: dict[str, str] = {}
     sentence = re.split(r"[.;?](?: |$)(?![^()]*\))", text)[0]
     sentence = re.sub(r"^([^(]*)\).*", r"\1", sentence)
     for item in re.split(r"(?:,? and |, )(?![^()]*\))", sentence):
-        if not (found := _ITEM.match(item.strip())):
-            break
-        if found.end() == len(item.strip()) or "_" in found[1]:
+        found = _ITEM.match(item := item.strip())
+        is_whole = found is not None and found.end() == len(item)
+        if found and (is_whole or "_" in found[1] or (columns and re.match(r"[A-Z]\w+ (of|in|as) ", item))):
             columns[found[1]] = found[2] or found[3] or ""
-        if found.end() < len(item.strip()):
+        elif len(columns) < 2 or re.match(r"(sort|order|round|with|where|for|only)\w*\b", item):
             break
+        else:
+            names = code_names(item) + re.findall(r" as (?!an?$)(\w+)$", item)
+            columns |= {name: item for name in names if name not in columns}
     return columns
 
 

@@ -16,8 +16,14 @@ from ramify.teams.data.mending.repeats import sum_before_joining
 from ramify.teams.data.pipelines.bench import Bench
 from ramify.teams.data.pipelines.desk import Fault
 from ramify.teams.data.pipelines.planning.order import Order, RowCount
+from ramify.teams.data.pipelines.ways.column_by_column import (
+    as_one_query,
+    grain_of,
+    grammar_for_columns,
+    keep_every_row,
+)
 from ramify.teams.data.pipelines.ways.fitting import add_table, fit_query
-from ramify.teams.data.pipelines.ways.habits import mend_habits
+from ramify.teams.data.pipelines.ways.habits import convert_cents, mend_habits
 from ramify.teams.data.pipelines.ways.open_choices import settle_void_rows
 from ramify.teams.data.pipelines.ways.prompting import DATA_IS_DATA, code_in, taught
 from ramify.teams.data.pipelines.ways.query_checks import misfits
@@ -31,6 +37,8 @@ Think as much as you need, then end with it in a ```sql block.
 
 _LED = """You build the table that is asked for with one DuckDB SELECT, on one line.
 Follow every detail. Give exactly the columns that are asked for, under the names that are asked for."""
+
+_CREATE = re.compile(r"^\s*CREATE\s.*?\sAS\s+(?=SELECT|WITH|\()", re.I | re.S)
 
 _SCHEMA = """Database:
 CREATE TABLE author (
@@ -104,7 +112,7 @@ _EXAMPLES = {
 def request(bench: Bench, order: Order) -> Request:
     rope, brief = bench.desk.rope, bench.brief(order.text)
     hints = [f"Hint: {hint}" for hint in brief.hints if not _is_a_name(hint, order)]
-    hints += [f"Hint: {hint}" for hint in bench.desk.hints]
+    hints += [f"Hint: {hint}" for hint in bench.desk.hints.values()]
     if not rope.led:
         lines = [f"Database:\n{brief.schema_text}\n", f"Instruction: {order.text}", *hints]
         lines += [f"Columns: {', '.join(order.columns)}"] * bool(order.columns)
@@ -118,7 +126,12 @@ def request(bench: Bench, order: Order) -> Request:
         Message(role="user", content=f"Now use this database instead:\n{brief.schema_text}"),
         Message(role="user", content="\n".join([order.text, *hints])),
     ]
-    return Request(messages=messages, max_tokens=450, stop=[";"], prefill="SELECT" * rope.steered)
+    if not rope.steered:
+        return Request(messages=messages, max_tokens=450, stop=[";"])
+    tokens, grammar = 300 + 30 * len(order.columns), grammar_for_columns(order, bench.catalogue)
+    return Request(
+        messages=messages, max_tokens=max(tokens, 450), stop=[";"], prefill="SELECT", grammar=grammar
+    )
 
 
 def _is_a_name(hint: str, order: Order) -> bool:
@@ -126,19 +139,21 @@ def _is_a_name(hint: str, order: Order) -> bool:
 
 
 def carry_out(bench: Bench, order: Order, reply: str) -> bool:
-    sql = re.sub(r"^\s*CREATE\s.*?\sAS\s+(?=SELECT|WITH|\()", "", code_in(reply), flags=re.I | re.S).rstrip(
-        "; "
-    )
+    by_columns = as_one_query(code_in(reply), order, bench.catalogue)
+    sql = _CREATE.sub("", by_columns or code_in(reply)).rstrip("; ")
     brief = bench.brief(order.text)
     draft = mend(sql, bench.view, bench.catalogue, brief, habits=False)
     if draft is None or not real_tables(draft.tree):
         raise Fault("That is not one SELECT over these tables.")
+    if by_columns and grain_of(order, bench.catalogue):
+        keep_every_row(draft)
     mended = draft.tree.copy()
     try:
         if bench.desk.rope.led:
             mend_join_conditions(draft, strict=True)
             apply_exclusions(draft)
             mend_habits(draft, order)
+            convert_cents(draft, order, bench.desk)
         fit_query(draft, order)
         settle_void_rows(bench, draft)
         settle_unmatched(bench, draft, order)
@@ -150,6 +165,12 @@ def carry_out(bench: Bench, order: Order, reply: str) -> bool:
     )
 
     bench.misfits += misfits(draft, order, [column.name for column in made.columns])
+    if re.search(r"\b(outliers?|other|rest|remaining)\b", order.text, re.I):
+        flags = {column.name for table in bench.catalogue.tables for column in table.columns} & {
+            *bench.desk.hints
+        }
+        unused = flags - {column.name for column in draft.tree.find_all(exp.Column)}
+        bench.misfits += [f"It does not test {flag} in WHERE." for flag in unused if not draft.tree.is_star]
     bench.own_up(draft)
     bench.desk.assumptions += [
         f"{one.phrase} is fixed as {one.first} to {one.last}." for one in brief.periods

@@ -100,8 +100,16 @@ def as_meant(bench: Bench, order: Order) -> Order:
         squash(one) for table in tables for column in table.columns for one in (table.name, *column.values)
     }
     strange = [name for name in order.columns if squash(name) in others - columns and not order.columns[name]]
-    is_mistaken = order.listing and len(strange) == len(order.columns)
-    return order.model_copy(update={"columns": {}, "listing": ""}) if is_mistaken else order
+    if not order.listing:
+        return order
+    if len(strange) == len(order.columns):
+        return order.model_copy(update={"columns": {}, "listing": ""})
+    wanted = {  # in "the mean of unit_price", that is only what a column is made from
+        name: said
+        for name, said in order.columns.items()
+        if squash(name) not in columns or name not in code_names(said) or said.endswith(f" as {name}")
+    }
+    return order.model_copy(update={"columns": wanted})
 
 
 def finish_table(bench: Bench, order: Order) -> None:

@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from ramify.teams.data.mending.draft import Draft, column_node, own
 from ramify.teams.data.mending.grouping import mend_grouping, resolve
+from ramify.teams.data.pipelines.desk import Desk
 from ramify.teams.data.pipelines.planning.order import Order
 from ramify.teams.data.words import mention, squash, stems
 
@@ -19,6 +20,8 @@ _FIRST_FEW = re.compile(
     re.I,
 )
 _DECIMALS = re.compile(rf"\b{_COUNT} (?:decimal|dp\b)|\b(cents)\b", re.I)
+_IN_CENTS = re.compile(r"\b(in|from) (cents|pence)\b", re.I)
+_IN_WHOLE_UNITS = re.compile(r"\b(in|to|into) (dollars|euros|pounds)\b", re.I)
 _DAY = re.compile(r"(\d{4})-(\d\d)-\d\d")
 _RANKS = (exp.RowNumber, exp.Rank, exp.DenseRank)
 
@@ -36,6 +39,40 @@ def mend_habits(draft: Draft, order: Order) -> None:
                 _leave_empty(item, order)
                 _number_the_period(item)
                 _round(item, order)
+
+
+def convert_cents(draft: Draft, order: Order, desk: Desk) -> None:
+    """Told that the files have cents and the table dollars, the model divides only now and then."""
+    select, is_due = draft.tree, _IN_WHOLE_UNITS.search(order.text) and _IN_CENTS.search(desk.asked)
+    if not is_due or not isinstance(select, exp.Select):
+        return
+    sums = {
+        item: places[0]
+        for item in select.expressions
+        if isinstance(item, exp.Alias) and (total := item.find(exp.Sum))
+        if (
+            places := [
+                one
+                for node in total.find_all(exp.Column)
+                if (one := draft.place(node)) and one.column.kind == "number"
+            ]
+        )
+    }
+    if len({(place.table.name, place.column.name) for place in sums.values()}) != 1:
+        return
+    for item, place in sums.items():
+        is_divided = any(
+            node.is_number and float(node.name) in (100, 0.01) for node in item.find_all(exp.Literal)
+        )
+        if not is_divided and place.table.name not in desk.reserved:
+            item.set(
+                "this",
+                exp.Div(
+                    this=exp.paren(item.this) if item.find(exp.Add, exp.Sub) else item.this,
+                    expression=exp.Literal.number(100),
+                ),
+            )
+            draft.record(f"divided {place.column.name} by 100, as it is in cents", guess=True)
 
 
 def _widen_windows(draft: Draft, select: exp.Select) -> None:

@@ -128,6 +128,8 @@ def _zero_or_empty(draft: Draft, select: exp.Select, main: str, order: Order, sa
                 filler.replace(filler.this)
             if isinstance(item.this, exp.Count):
                 item.set("this", exp.Nullif(this=item.this, expression=exp.Literal.number(0)))
+            elif (case := item.find(exp.Case)) and (theirs := case.find(exp.Column)):  # ELSE 0 would count
+                item.set("this", exp.Case().when(exp.Count(this=theirs.copy()) > 0, item.this))
 
 
 def _totals_of_others(draft: Draft, select: exp.Select, main: str) -> Iterator[exp.Alias]:
