@@ -138,7 +138,7 @@ def try_reply(desk: Desk, order: Order, way: str, reply: str) -> Trial:
                 ramify.note("no operator fits")
                 return Trial()
             if order.output or order.name:
-                finish_table(bench, order)
+                finish_table(bench, order, desk.current)
         except Fault as fault:
             ramify.note(str(fault))
             return Trial(fault=str(fault))

@@ -10,6 +10,7 @@ from ramify.recipes.pipelines import Pipeline, Step, tables_read
 from ramify.recipes.query import Query, kind_of
 from ramify.teams.data.pipelines.bench import Bench, at_bench
 from ramify.teams.data.pipelines.charts import chart_for
+from ramify.teams.data.pipelines.contracts.needs import needed_of
 from ramify.teams.data.pipelines.contracts.recording import source_contracts
 from ramify.teams.data.pipelines.desk import Desk
 from ramify.teams.data.pipelines.forms import blanks_in
@@ -25,7 +26,9 @@ def finish(desk: Desk, plan: Plan) -> tuple[list[str], Pipeline]:
         _output_loose_ends(bench.desk)
         steps = _needed(bench.desk.steps)
         for step in steps:
-            step.columns = {one.name: kind_of(one.type) for one in bench.builder.tables[step.name].columns}
+            made = bench.builder.tables[step.name]
+            needed = needed_of(made, bench.builder, steps)
+            step.columns = {one.name: kind_of(one.type) for one in made.columns if one.name in needed}
             step.key = step.key or _group_key(bench, step)
         warnings = [*_add_references(steps, plan)]
         last = steps[-1]

@@ -22,6 +22,7 @@ from ramify.recipes.pipelines.pipeline import Usual
 from ramify.recipes.pipelines.rules import is_an_orphan
 from ramify.recipes.query import Query, kind_of
 from ramify.teams.data.pipelines.bench import Bench
+from ramify.teams.data.pipelines.contracts.needs import needed_of
 from ramify.teams.data.pipelines.contracts.python_uses import mentions
 from ramify.teams.data.pipelines.contracts.shapes import pattern_of
 from ramify.teams.data.pipelines.contracts.tracing import uses_of
@@ -216,7 +217,7 @@ def _columns_read(bench: Bench, name: str, steps: list[Step]) -> set[str]:
         else:
             said = mentions(step.python)
             read |= {column.name for column in table.columns if step.ask or column.name in said}
-    return read
+    return read & needed_of(table, builder, steps)
 
 
 def _is_an_id(column: str) -> bool:
