@@ -232,6 +232,23 @@ def test_a_large_model_plans_asks_and_plans_again_after_a_failure(build, files):
     assert texts(answer, "assumption") == ["Net or gross? net"]
 
 
+def test_a_table_that_an_operator_sums_up_is_still_there_for_the_next_order(build, files, written):
+    steps = [
+        {"phase": "build", "instruction": f"By {name}", "name": f"by_{name}", "output": True}
+        for name in ("who", "id")
+    ]
+    replies = [{"steps": steps}, *(f"aggregate(sales, [{name}], n = count(*))" for name in ("who", "id"))]
+    build("Build two tables", files(sales=SALES), model=ScriptedModel(replies))
+    assert (len(written("by_who")), len(written("by_id"))) == (4, 6)
+
+
+def test_a_column_that_is_only_passed_along_may_go(build, files):
+    goal = "Remove negative amounts, and build a table with who and total_amount"
+    answer = build(goal, files(sales="who,amount,note\na,1,x\na,-2,y\nb,3,z\n"), *REPLIES[1:])
+    job = ramify.Job(goal="again", paths=[files(sales="who,amount\na,4\nb,5\n")])
+    assert ramify.run(rerun, job, Path(answer.recipe), {}).output.table.rows == [["a", 4], ["b", 5]]
+
+
 def test_a_sample_keeps_joins_whole_and_has_the_odd_rows(bench):
     orders = "".join(
         f"{n},{n % 900},{'' if n == 777 else -5 if n == 1234 else n % 50}\n" for n in range(6000)

@@ -1,7 +1,7 @@
 """Holding a new table to its order: its name, its columns and its contract."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 
 from sqlglot import exp
@@ -112,16 +112,22 @@ def as_meant(bench: Bench, order: Order) -> Order:
     return order.model_copy(update={"columns": wanted})
 
 
-def finish_table(bench: Bench, order: Order) -> None:
-    """Gives the latest table the columns, the name and the contract that were ordered."""
+def finish_table(bench: Bench, order: Order, before: Mapping[str, str]) -> None:
+    """Gives the latest table the columns, the name and the contract that were ordered.
+
+    `before` is what each name stood for until this order.
+    """
     shown, name = bench.desk.latest, bench.desk.current[bench.desk.latest]
     names = renaming([column.name for column in bench.builder.tables[name].columns], order)
     _look_for_columns(bench, order, list(names.values()))
     step = _last_step(bench, name, names)
     is_a_source = shown in (table.name for table in bench.files.tables)
+    is_itself = is_a_source and order.phase == "prepare" and not re.match(_NO_LONGER_ITSELF, name)
     if not is_a_source:
         bench.hide(shown)
-    wish = f"clean_{shown}" if is_a_source and not re.match(_NO_LONGER_ITSELF, name) else "result"
+    elif not is_itself:  # a later order may need its rows
+        bench.show(shown, before[shown])
+    wish = f"clean_{shown}" if is_itself else "result"
     is_named_well = name.startswith("result") and name not in tables_read(step)
     step.name, step.output = order.name or (name if is_named_well else bench.new_name(wish)), order.output
     promised = order.contract.model_dump(exclude_defaults=True, exclude={"references"})
