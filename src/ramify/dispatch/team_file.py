@@ -14,8 +14,8 @@ from pydantic import BaseModel, create_model
 from ramify.agents.agent import Agent
 from ramify.dispatch.job_tools import JobSandbox, as_member, takes_job
 from ramify.dispatch.teams import import_object, installed_teams, load_task
-from ramify.files.yaml_nodes import Document, suggestion
 from ramify.errors import UsageError
+from ramify.files.yaml_nodes import Document, suggestion
 from ramify.kernel.budget import Budget
 from ramify.kernel.grants import Grants
 from ramify.kernel.task import Task

@@ -28,7 +28,9 @@ class Document:
             text = _LAYOUT.sub(lambda gap: " " * len(gap[0]), data.decode(json.detect_encoding(data)))
             root = yaml.compose(text, yaml.SafeLoader)
         except OSError as error:
-            raise UsageError(f"cannot read the {kind} file {file}: {error.strerror}. Check the path.") from None
+            raise UsageError(
+                f"cannot read the {kind} file {file}: {error.strerror}. Check the path."
+            ) from None
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
             raise UsageError(

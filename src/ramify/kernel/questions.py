@@ -146,4 +146,6 @@ async def _put_to(answerer: Answerer, step: Step, question: Question) -> str | N
 
 
 _question: Task[[str, list[str], bool], str] = Task(_ask, kind="question", name="question")
-_passing_question: Task[[str, list[str]], str | None] = Task(_ask_in_passing, kind="question", name="question")
+_passing_question: Task[[str, list[str]], str | None] = Task(
+    _ask_in_passing, kind="question", name="question"
+)

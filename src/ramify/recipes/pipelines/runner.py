@@ -32,14 +32,16 @@ async def run_pipeline(
     *,
     paths: Sequence[Path] | None = None,
     with_recipe: bool = False,
+    is_new: bool = False,
 ) -> Answer:
     """Await it in a task. A failed check gives an answer that is not `answered`, and writes nothing.
 
     `paths` are read in place of the pipeline's inputs. `with_recipe` puts the recipe's files in `out` too.
+    Of a pipeline that `is_new`, no step is called unchanged, though its table was kept from its trial.
     """
     pipeline = completed(pipeline)
     async with Workshop(opened(pipeline, recipe, out, paths=paths)) as shop:
-        answer = await build(pipeline, shop)
+        answer = await build(pipeline, shop, is_new=is_new)
         if answer.answered and out is not None:
             await shop.do(write_outputs, pipeline, shop.builder, out, answer, with_recipe=with_recipe)
         elif answer.answered and shop.builder.pictures:
@@ -47,7 +49,7 @@ async def run_pipeline(
     return answer
 
 
-async def build(pipeline: Pipeline, shop: Workshop) -> Answer:
+async def build(pipeline: Pipeline, shop: Workshop, *, is_new: bool = False) -> Answer:
     builder, answer = shop.builder, Answer(text="", answered=False)
     answer.evidence += [Evidence(kind="assumption", text=text) for text in pipeline.assumptions]
     answer.evidence += [
@@ -69,6 +71,7 @@ async def build(pipeline: Pipeline, shop: Workshop) -> Answer:
             codes = {"sql": step.sql, "python": step.python}
             answer.evidence += [Evidence(kind=kind, text=code) for kind, code in codes.items() if code]
             return answer
+        outcome.was_kept &= not is_new
         answer.evidence.append(Evidence(kind="steps", text=_progress(step, builder, outcome)))
         note(answer.evidence[-1].text)
     await shop.do(_conclude, pipeline, builder, answer)

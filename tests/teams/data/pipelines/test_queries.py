@@ -123,6 +123,14 @@ def test_where_the_goal_is_silent_about_them_it_is_a_doubt(table):
     assert list(doubt.options) == ["drop", "keep"] and "1 row" in doubt.question
 
 
+def test_a_filter_that_nobody_asked_for_is_stated_and_takes_every_case(table):
+    sales = "amount,status\n1,paid\n2,PAID\n4,open\n"
+    assert table(
+        "Sum the amounts", ("SELECT SUM(amount) AS total FROM sales WHERE status = 'paid'"), sales=sales
+    ) == [[3]]
+    assert "The model chose to test" in table.bench.desk.assumptions[0]
+
+
 def test_a_sum_over_cancelled_rows_is_a_doubt_unless_the_goal_speaks_of_them(table):
     sales = "who,amount,status\na,1,paid\na,2,cancelled\nb,4,paid\n"
     table("Sum the amounts of each", "SELECT who, SUM(amount) AS total FROM sales GROUP BY who", sales=sales)

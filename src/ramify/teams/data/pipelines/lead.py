@@ -60,7 +60,9 @@ async def build_pipeline(job: ramify.Job, goal: str, is_tabular: bool) -> ramify
 async def report(desk: Desk, pipeline: Pipeline) -> ramify.Answer:
     """The first answer comes from the recipe too, so a rerun cannot differ from it."""
     recipe, out = Path(desk.recipe), Path(desk.out) if desk.out else None
-    answer = await run_pipeline(pipeline, recipe, out, paths=desk.inputs.paths, with_recipe=out is not None)
+    answer = await run_pipeline(
+        pipeline, recipe, out, paths=desk.inputs.paths, with_recipe=out is not None, is_new=True
+    )
     if answer.answered:
         write_pipeline(pipeline, recipe.parent)
         answer.recipe = answer.recipe or str(recipe)

@@ -142,7 +142,8 @@ def sort(on: Subject, *order: str) -> None:
 def _reject(on: Subject, done: str, tests: dict[str, str], key: list[str] | None = None) -> None:
     if not tests:
         raise Fault("Give a condition after the table.")
-    on.add(done, sql=f"SELECT *\nFROM {on.source}", reject=tests, rows="at most", key=key or [])
+    sql = f"-- The step's `reject` in recipe.toml says which rows are set aside.\nSELECT *\nFROM {on.source}"
+    on.add(done, sql=sql, reject=tests, rows="at most", key=key or [])
 
 
 def _refuse_emptiness(on: Subject) -> None:

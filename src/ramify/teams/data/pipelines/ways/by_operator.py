@@ -1,5 +1,7 @@
 """A step as calls of tested operators."""
 
+import re
+
 from ramify import Message, Request
 from ramify.teams.data.grounding.schema import describe
 from ramify.teams.data.pipelines.bench import Bench
@@ -8,6 +10,7 @@ from ramify.teams.data.pipelines.operators.applying import apply_calls, usage
 from ramify.teams.data.pipelines.planning.order import Order
 from ramify.teams.data.pipelines.ways.operator_grammar import PASS, grammar_for
 from ramify.teams.data.pipelines.ways.prompting import DATA_IS_DATA, code_in, taught, turns
+from ramify.teams.data.words import mention, stems
 
 _FREE = f"""You carry out one instruction about tables with the operators below.
 Reply with a block of calls, one to a line, as in fill(orders, amount, median, by = [region]).
@@ -127,7 +130,7 @@ def request(bench: Bench, order: Order) -> Request:
         Message(role="user", content=order.text),
     ]
     names = {line.partition("(")[0] for reply in examples.values() for line in reply.split("\n")} - {PASS}
-    grammar = grammar_for(order.text * (order.phase != "analyse"), sorted(names), desk.current)
+    grammar = grammar_for(order.text * (order.phase != "analyse"), sorted(names), _tables_meant(bench, order))
     return Request(messages=messages, max_tokens=160, grammar=grammar if desk.rope.steered else None)
 
 
@@ -145,6 +148,25 @@ def carry_out(bench: Bench, order: Order, reply: str) -> bool:
     ):
         desk.forget_exchanges()
     return True
+
+
+def _tables_meant(bench: Bench, order: Order) -> list[str]:
+    """An order that names no other table, and no column of one, goes on with the table before it."""
+    latest, said = bench.catalogue.table(bench.desk.latest), stems(order.text)
+    others = [table for table in bench.catalogue.tables if table is not latest]
+    names = [name for table in others for name in (table.name, *(one.name for one in table.columns))]
+    is_open = (
+        latest is None
+        or any(mention(name, said) for name in names)
+        or re.search(
+            (
+                r"\b(both|all|"
+                r"each)\b"
+            ),
+            order.text,
+        )
+    )
+    return list(bench.desk.current) if is_open else [bench.desk.latest]
 
 
 def _schema(bench: Bench) -> str:

@@ -24,7 +24,7 @@ from ramify.teams.data.pipelines.ways.column_by_column import (
 )
 from ramify.teams.data.pipelines.ways.fitting import add_table, fit_query
 from ramify.teams.data.pipelines.ways.habits import convert_cents, mend_habits
-from ramify.teams.data.pipelines.ways.open_choices import settle_void_rows
+from ramify.teams.data.pipelines.ways.open_choices import own_up_to_filters, settle_void_rows
 from ramify.teams.data.pipelines.ways.prompting import DATA_IS_DATA, code_in, taught
 from ramify.teams.data.pipelines.ways.query_checks import misfits
 from ramify.teams.data.pipelines.ways.unmatched_rows import settle_unmatched
@@ -149,6 +149,7 @@ def carry_out(bench: Bench, order: Order, reply: str) -> bool:
         keep_every_row(draft)
     mended = draft.tree.copy()
     try:
+        own_up_to_filters(bench, draft)
         if bench.desk.rope.led:
             mend_join_conditions(draft, strict=True)
             apply_exclusions(draft)

@@ -29,6 +29,7 @@ _RANKS = (exp.RowNumber, exp.Rank, exp.DenseRank)
 def mend_habits(draft: Draft, order: Order) -> None:
     for select in draft.selects():
         _widen_windows(draft, select)
+        _take_every_case(draft, select, order)
         _unfix_the_year(draft, select, order)
     if isinstance(draft.tree, exp.Select):
         _add_forgotten_columns(draft, draft.tree, order)
@@ -84,6 +85,20 @@ def _widen_windows(draft: Draft, select: exp.Select) -> None:
         if keys and all(key in parts for key in keys):
             window.set("partition_by", [part for part in parts if part != keys[-1]])
             draft.record("took a window over more than its own row", guess=len(keys) > 1)
+
+
+def _take_every_case(draft: Draft, select: exp.Select, order: Order) -> None:
+    """A test for 'paid' would pass over 'PAID'."""
+    for test in [*own(select, exp.EQ), *own(select, exp.NEQ), *own(select, exp.In)]:
+        named = [node.name for node in test.iter_expressions() if node.is_string]
+        place = draft.place(test.this)
+        cells = (
+            [cell for cell in place.column.values if cell.lower() in map(str.lower, named)] if place else []
+        )
+        if set(cells) - set(named) and "case" not in order.text.lower():
+            is_any = exp.Lower(this=test.this).isin(*sorted({one.lower() for one in named}))
+            test.replace(is_any.not_() if isinstance(test, exp.NEQ) else is_any)
+            draft.record(f"took {named[0]!r} in any case", guess=True)
 
 
 def _unfix_the_year(draft: Draft, select: exp.Select, order: Order) -> None:

@@ -1,4 +1,4 @@
-"""Sums over rows that the data marks as cancelled, of which the goal says nothing."""
+"""Which rows count, where the goal does not say."""
 
 import re
 
@@ -10,6 +10,18 @@ from ramify.teams.data.pipelines.bench import Bench
 from ramify.teams.data.words import stems
 
 _VOID = re.compile(r"cancell?ed|refunded|returned|void(ed)?|failed", re.I)
+
+
+def own_up_to_filters(bench: Bench, draft: Draft) -> None:
+    """A model may test a category that nobody spoke of. It may be right, but the person must know."""
+    said = stems(f"{bench.desk.asked} {draft.brief.context}")
+    for test in draft.tree.find_all(exp.EQ, exp.NEQ, exp.In):
+        values = [node.name for node in test.iter_expressions() if node.is_string]
+        place = draft.place(test.this)
+        if place and values and not stems(" ".join([place.column.name, *values])) & said:
+            bench.desk.assumptions.append(
+                f"The model chose to test {test.sql('duckdb')}. The goal has no such words."
+            )
 
 
 def settle_void_rows(bench: Bench, draft: Draft) -> None:

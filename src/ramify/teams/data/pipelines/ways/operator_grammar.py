@@ -29,9 +29,10 @@ _CALLED_FOR = [
     (r"extract", ["extract", "compute"]),
     (r"rename", ["rename", "recode"]),
     (r"sort", ["sort"]),
+    (r"(clean|tidy)( [\w.'-]+){1,4}\W*$", ["clean"]),
 ]
 """How a clause may begin, and the operators with which a reply to it may. The first that fits counts."""
-_ENOUGH_ALONE = {"stack", "unpivot", "fuzzy_match", "outliers"}
+_ENOUGH_ALONE = {"clean", "stack", "unpivot", "fuzzy_match", "outliers"}
 
 
 def called_for(instruction: str) -> list[str]:

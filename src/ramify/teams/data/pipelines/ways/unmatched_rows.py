@@ -63,19 +63,14 @@ def settle_unmatched(bench: Bench, draft: Draft, order: Order) -> None:
         return
     said = [sentence for sentence in sentences_of(order.text) if _SPEAKS_OF_THEM.search(sentence)]
     if kept > left:
-        rows = f"{counted(kept - left, 'row')} that would come from {tables[main].name}"
         others = " or ".join(table.name for alias, table in tables.items() if alias != main)
-        options = {
-            "keep": f"{rows}, with no match in {others}, stay in.",
-            "drop": f"{rows}, with no match in {others}, are left out.",
-        }
+        rows = f"{counted(kept - left, 'row')} of {tables[main].name} with no match in {others}"
+        options = {"keep": f"The table keeps {rows}.", "drop": f"The table leaves out {rows}."}
         if said:
             choice = "drop" if all(map(_LEAVES_THEM_OUT.search, said)) else "keep"
         else:
             likeliest = options if written == kept else dict(reversed(options.items()))
-            choice = bench.decide(
-                f"There are {rows}, with no match in {others}. Keep or drop them?", likeliest
-            )
+            choice = bench.decide(f"Should the table keep or drop {rows}?", likeliest)
         if written != (kept if choice == "keep" else left) and (bench.desk.rope.led or not said):
             select = draft.tree = keeping if choice == "keep" else leaving
             draft.record(f"chose to {choice} the rows with no match", guess=bool(said))
