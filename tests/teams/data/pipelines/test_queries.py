@@ -133,7 +133,8 @@ def test_a_filter_that_nobody_asked_for_is_stated_and_takes_every_case(table):
 
 def test_a_sum_over_cancelled_rows_is_a_doubt_unless_the_goal_speaks_of_them(table):
     sales = "who,amount,status\na,1,paid\na,2,cancelled\nb,4,paid\n"
-    table("Sum the amounts of each", "SELECT who, SUM(amount) AS total FROM sales GROUP BY who", sales=sales)
+    unasked = "SELECT SUM(CASE WHEN status = 'paid' THEN amount ELSE 0 END) AS total FROM sales"
+    assert table("Sum the amounts", unasked, sales=sales) == [[7]]
     assert [doubt.question for doubt in table.bench.doubts] == [
         "Should rows of sales whose status is 'cancelled' count?"
     ]

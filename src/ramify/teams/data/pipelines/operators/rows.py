@@ -11,6 +11,7 @@ from ramify.teams.data.pipelines.operators.subject import Subject, listed, numbe
 from ramify.teams.data.words import stems
 
 _METHODS = {"iqr": "IQR|quartile", "z": "standard deviation|z[- ]?score|sigma"}
+_NAMES_NO_KEY = r"(drop|remove|delete)( the| any| all)? duplicate(s| rows)\W*"
 _DROPS = r"drop|remov|exclud|leav|without|filter|discard|ignor|delet"
 _COPIES_LISTED_UP_TO = 1_000_000
 """Rows. Beyond them, listing the copies and keeping the order would take longer than all else."""
@@ -37,7 +38,7 @@ def deduplicate(on: Subject, by: str = "", keep: str = "first", order: str = "")
     key, is_last = on.columns(by) if by else [], one_of(keep, ["first", "last"]) == "last"
     if is_last and re.search(r"\bdesc", order, re.I):  # both say "the latest"
         is_last = False
-    if len(key) == len(on.facts.columns):
+    if len(key) == len(on.facts.columns) or re.fullmatch(_NAMES_NO_KEY, on.instruction, re.I):
         key = []
     if not key and not on.says(r"exact|identical|\b(every|all( the)?) (column|field)|full"):
         key, is_last = _key_meant(on), True

@@ -81,7 +81,7 @@ def columns_named(lines: str, text: str) -> tuple[dict[str, str], str]:
 
 
 def _listed(text: str) -> dict[str, str]:
-    """Single words between commas. Once two have shown it to be a list, also the names in its longer items."""
+    """Single words between commas. Once two show it to be a list, also the names in its longer items."""
     columns: dict[str, str] = {}
     sentence = re.split(r"[.;?](?: |$)(?![^()]*\))", text)[0]
     sentence = re.sub(r"^([^(]*)\).*", r"\1", sentence)

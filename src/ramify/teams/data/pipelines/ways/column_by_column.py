@@ -70,7 +70,7 @@ def grammar_for_columns(order: Order, catalogue: Catalogue) -> str | None:
 
 
 def _explained(name: str, said: str, grain: TableFacts, catalogue: Catalogue) -> str | None:
-    """A column of the grain, a key such as `order_id`, or a total such as `card_amount` of a table below it."""
+    """A column of the grain, a key such as `order_id`, or a total of a table that points at it."""
     own = spelt(grain.name)
     if (column := grain.column(name)) and not _WORKED_OUT.search(
         said.lower().replace((" ").join(split(name)), "")

@@ -10,18 +10,36 @@ from ramify.teams.data.pipelines.bench import Bench
 from ramify.teams.data.words import stems
 
 _VOID = re.compile(r"cancell?ed|refunded|returned|void(ed)?|failed", re.I)
+_MAY_NARROW = re.compile(
+    (
+        r"\b(\w{3,}ed|\w+ful|paid|net|valid|active|real|actual|"
+        r"only|exclud\w+|without|except)\b"
+    ),
+    re.I,
+)
 
 
 def own_up_to_filters(bench: Bench, draft: Draft) -> None:
     """A model may test a category that nobody spoke of. It may be right, but the person must know."""
-    said = stems(f"{bench.desk.asked} {draft.brief.context}")
-    for test in draft.tree.find_all(exp.EQ, exp.NEQ, exp.In):
+    asked = f"{bench.desk.asked} {draft.brief.context}"
+    for test in list(draft.tree.find_all(exp.EQ, exp.NEQ, exp.In)):
         values = [node.name for node in test.iter_expressions() if node.is_string]
         place = draft.place(test.this)
-        if place and values and not stems(" ".join([place.column.name, *values])) & said:
-            bench.desk.assumptions.append(
-                f"The model chose to test {test.sql('duckdb')}. The goal has no such words."
-            )
+        if not place or not values or stems(" ".join([place.column.name, *values])) & stems(asked):
+            continue
+        case = test.parent.parent if isinstance(test.parent, exp.If) else None
+        is_about_voids = any(map(_VOID.fullmatch, place.column.values)) and not _MAY_NARROW.search(asked)
+        if (
+            is_about_voids
+            and test.parent
+            and case
+            and len(case.args["ifs"]) == 1
+            and isinstance(case.parent, exp.Sum)
+        ):
+            case.replace(test.parent.args["true"])  # that choice is the person's, and is put to them next
+        else:
+            shown = test.sql("duckdb")
+            bench.desk.assumptions.append(f"The model chose to test {shown}. The goal has no such words.")
 
 
 def settle_void_rows(bench: Bench, draft: Draft) -> None:
