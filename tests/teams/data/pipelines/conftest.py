@@ -41,6 +41,7 @@ def bench(tmp_path, files):
     with ExitStack() as stack:
 
         def bench(goal="", **tables):
+            stack.close()
             desk = Desk(
                 goal=goal,
                 asked=goal,

@@ -112,7 +112,7 @@ def test_a_step_is_not_reused_on_a_table_that_the_goal_is_not_about(build, files
     replies = ["normalise(customers, town)", "deduplicate(customers)"]
     assert (
         "clean_customers"
-        in build(("Trim the town of customers, and drop duplicates"), files(), *replies, out=None).text
+        in build(("Strip the town of customers, and drop duplicates"), files(), *replies, out=None).text
     )
 
 
