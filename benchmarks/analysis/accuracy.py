@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import ramify
-from benchmarks.analysis.cases import SETS, Case, is_right, sample
+from benchmarks.analysis.cases import SETS, Case, has_the_values, is_right, sample
 from benchmarks.common.intervals import share
 from benchmarks.common.remembering import Remembering
 from benchmarks.common.results import Results
@@ -76,6 +76,9 @@ def main() -> None:
             right = reply["answered"] and is_right(case, reply["text"], reply["rows"])
             results.add({**facts, "right": right, **reply})
     summarise([results.by_id[case["id"]] for case in cases])
+    if args.set == "dabench":
+        found = sum(has_the_values(case, results.by_id[case["id"]]["text"]) for case in cases)
+        print(f"with the right values, in any format: {share(found, len(cases))}")
 
 
 if __name__ == "__main__":

@@ -60,6 +60,17 @@ def is_right(case: Case, text: str, rows: list[list[Any]] | None) -> bool:
     return round(number, len(str(answer).partition(".")[2])) == float(answer)
 
 
+def has_the_values(case: Case, text: str) -> bool:
+    """For DABench, whatever the format: each value is somewhere in the text, a number at its own decimals."""
+    numbers = [float(one) for one in re.findall(r"-?\d+(?:\.\d+)?(?:e-?\d+)?", text)]
+    return all(
+        _folded(value) in _folded(text)
+        if _number(value) is None
+        else float(value) in {round(number, len(value.partition(".")[2])) for number in numbers}
+        for _, value in case["answers"]
+    )
+
+
 def _pair_off(items: list[str], wanted: list[tuple[str, ...]]) -> bool:
     left = list(items)
     for forms in wanted:
