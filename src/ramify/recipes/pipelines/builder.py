@@ -183,7 +183,7 @@ class Builder:
         note_values(ask, values)
         answers = dict(sorted(known_answers(step, values).items()))
         if new := [value for value in values if value not in answers]:
-            raise Unanswered(step, new)
+            raise Unanswered(ask, new)
         if not (file := self._file(self._digest([], repr(answers)), ".parquet")).exists():
             save_answers(answers, file)
         return file

@@ -17,8 +17,7 @@ from ramify.recipes.pipelines.drift.probe import BEYOND_REPAIR
 from ramify.recipes.pipelines.outputs import write_outputs, write_pictures
 from ramify.recipes.pipelines.pipeline import Contract, Pipeline, Step
 from ramify.recipes.pipelines.sources import find_sources, take_in
-from ramify.recipes.pipelines.workshop import Workshop
-from ramify.recipes.pipelines.workshop import opened as opened
+from ramify.recipes.pipelines.workshop import Workshop, opened
 from ramify.recipes.template import fill_exactly
 
 TRY_REPAIR = "`ramify rerun --repair` may mend it."

@@ -28,9 +28,7 @@ _MOST_BYTES = 9_000_000
 class Unanswered(RamifyError):
     """No model has been asked about some of a step's values. Await `answer_rows(ask, values)` first."""
 
-    def __init__(self, step: Step | Ask, values: Sequence[str]) -> None:
-        ask = step.ask if isinstance(step, Step) else step
-        assert ask is not None
+    def __init__(self, ask: Ask, values: Sequence[str]) -> None:
         super().__init__(
             f"{ask.table}.{ask.column} has {counted(len(values), 'new value')} for a model to read."
         )

@@ -13,6 +13,7 @@ from ramify.teams.data.pipelines.desk import Desk, Doubt, Fault
 from ramify.teams.data.pipelines.planning.order import Order
 from ramify.teams.data.pipelines.ways import WAYS
 from ramify.teams.data.pipelines.ways.fitting import as_meant, finish_table
+from ramify.teams.data.pipelines.ways.prompting import sent_back
 
 _MADE_TWICE_UP_TO = 1_000_000
 _WRITINGS = {"prepare": 2, "build": 2, "analyse": 3}
@@ -83,11 +84,7 @@ async def _write(desk: Desk, order: Order, way: str, writings: int) -> list[Tria
 
 
 def _corrected(request: ramify.Request, reply: str, complaint: str) -> ramify.Request:
-    correction = [
-        ramify.Message(role="assistant", content=reply),
-        ramify.Message(role="user", content=f"That is wrong: {complaint[:500]}\nWrite it again, corrected."),
-    ]
-    return request.model_copy(update={"messages": [*request.messages, *correction]})
+    return request.model_copy(update={"messages": [*request.messages, *sent_back(reply, complaint)]})
 
 
 async def _tried(desk: Desk, order: Order, way: str, reply: str) -> Trial:

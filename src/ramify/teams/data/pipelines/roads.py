@@ -45,8 +45,8 @@ def road_for(job: ramify.Job) -> Road:
     if len(job.goal) > LONGEST_GOAL:
         return "query"  # which refuses it
     road = _road_of(job.goal)
-    if road == "query" and goals_followed(job):
-        return _road_of(goals_followed(job)[0])
+    if road == "query" and (followed := goals_followed(job)):
+        return _road_of(followed[0])
     return "pipeline" if road == "query" and "?" not in job.goal and targets_of(job) else road
 
 

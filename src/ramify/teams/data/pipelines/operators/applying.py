@@ -10,9 +10,8 @@ from ramify.teams.data.pipelines.operators.calls import named, read_calls
 from ramify.teams.data.pipelines.operators.subject import Subject
 
 
-def apply_calls(bench: Bench, text: str, instruction: str) -> str | None:
+def apply_calls(bench: Bench, text: str, instruction: str) -> str:
     """Returns the table that the last call was about. Raises `Fault`."""
-    table = None
     for call in read_calls(text):
         if call.operator not in OPERATORS or not call.arguments:
             raise Fault(f"There is no operator {call.operator}. Use one of {', '.join(OPERATORS)}.")

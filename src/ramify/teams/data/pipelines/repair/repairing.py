@@ -22,7 +22,7 @@ from ramify.teams.data.pipelines.repair.changes import Change, Finding
 from ramify.teams.data.pipelines.repair.patient import Patient
 from ramify.teams.data.pipelines.repair.source_faults import examine_sources, tables_for
 from ramify.teams.data.pipelines.repair.step_faults import examine_steps, first_failure
-from ramify.teams.data.pipelines.ways.prompting import DATA_IS_DATA
+from ramify.teams.data.pipelines.ways.prompting import DATA_IS_DATA, sent_back
 
 T = TypeVar("T")
 
@@ -169,10 +169,7 @@ async def _written(case: _Case, finding: Finding) -> Change:
             return await case.examine(tried)
         except (Fault, QueryError) as fault:
             complaint = str(fault)[:500]
-        messages += [
-            ramify.Message(role="assistant", content=reply),
-            ramify.Message(role="user", content=f"That is wrong: {complaint}\nWrite it again, corrected."),
-        ]
+        messages += sent_back(reply, complaint)
     raise _Stuck(f"A model tried, and what it wrote was refused: {complaint}")
 
 

@@ -139,9 +139,7 @@ def carry_out(bench: Bench, order: Order, reply: str) -> bool:
     if calls.strip(" .`").lower() == PASS:
         return False
     schema, earlier = _schema(bench), len(desk.steps)
-    table = apply_calls(bench, calls, order.text)
-    if table is not None:
-        desk.latest = table
+    desk.latest = apply_calls(bench, calls, order.text)
     desk.schema_shown, desk.exchanges = schema, {**desk.exchanges, order.text: calls}
     if any(
         step.name.startswith(("pivoted", "unpivoted", "summed", "stacked")) for step in desk.steps[earlier:]
@@ -158,13 +156,7 @@ def _tables_meant(bench: Bench, order: Order) -> list[str]:
     is_open = (
         latest is None
         or any(mention(name, said) for name in names)
-        or re.search(
-            (
-                r"\b(both|all|"
-                r"each)\b"
-            ),
-            order.text,
-        )
+        or re.search(r"\b(both|all|each)\b", order.text)
     )
     return list(bench.desk.current) if is_open else [bench.desk.latest]
 

@@ -27,6 +27,13 @@ def turns(exchanges: Mapping[str, str]) -> list[Message]:
     ]
 
 
+def sent_back(reply: str, complaint: str) -> list[Message]:
+    return [
+        Message(role="assistant", content=reply),
+        Message(role="user", content=f"That is wrong: {complaint[:500]}\nWrite it again, corrected."),
+    ]
+
+
 def code_in(reply: str) -> str:
     """The last fenced block, or else all of it."""
     blocks: list[str] = re.findall(r"```[\w-]*[ \t]*\n(.*?)(?:```|\Z)", reply, re.S)
