@@ -1,7 +1,9 @@
-"""The twenty tasks to report on. Do not read further if you tune the system."""
+"""The forty tasks to report on, half of them imported. Do not read further if you tune the system."""
 
 import pandas as pd
 
+from benchmarks.pipelines import held_out_more as more
+from benchmarks.pipelines.held_out_more import *  # noqa: F403  (tasks_of looks for the tasks here)
 from benchmarks.pipelines.public import Public, numbered, whole_numbers
 from benchmarks.pipelines.scoring import Expected
 from benchmarks.pipelines.tasks import Made, task
@@ -10,437 +12,407 @@ from benchmarks.pipelines.untidy import Untidy
 
 @task(
     "easy",
-    "Clean up members.csv: drop the exact duplicate rows, and trim and lower-case region and smoker. Keep "
-    "all the columns.",
+    "Table of applicant counts and average debt, split by occupation and outcome. Leave out anyone whose "
+    "occupation is blank or who is under 18 (a blank age is fine), and suppress the groups that end up "
+    "smaller than 15.",
 )
-def clean_members(public: Public, untidy: Untidy) -> Made:
-    members = numbered(public.dabench("insurance.csv"), "member_id", 10_001)
-    typed = members.assign(
-        region=untidy.case_and_spaces(members.region), smoker=untidy.case_and_spaces(members.smoker)
+def debt_by_occupation(public: Public, untidy: Untidy) -> Made:
+    applicants = more.card_applicants(public)
+    kept = applicants[applicants.occupation.notna() & ~(applicants.age < 18)]
+    groups = kept.groupby(["occupation", "outcome"], as_index=False).agg(
+        applicants=("debt", "size"), average_debt=("debt", "mean")
     )
-    return {"members.csv": untidy.duplicated(typed, 0.06)}, [Expected(members, columns_named=False)]
+    return {"applicants.csv": applicants}, [Expected(groups[groups.applicants >= 15], columns_named=False)]
+
+
+@task(
+    "middling",
+    "Finance needs residential energy use per calendar month, January first, as month (2016-01 style), "
+    "total_kwh and peak_day_kwh, the highest single day. The sheet was filled in by hand: the kWh figures "
+    "have thousands separators and a unit, and the day column jumps between formats (03/04/2016 is March 4).",
+)
+def monthly_energy(public: Public, untidy: Untidy) -> Made:
+    days = _daily_kwh(public)
+    typed = pd.DataFrame(
+        {
+            "day": untidy.mixed_dates(days.day, "%Y-%m-%d", "%m/%d/%Y", "%d-%b-%Y"),
+            "residential": days.residential.map("{:,} kWh".format),
+            "industry": days.industry.map("{:,} kWh".format),
+        }
+    )
+    months = days.groupby(days.day.dt.strftime("%Y-%m").rename("month")).residential.agg(
+        total_kwh="sum", peak_day_kwh="max"
+    )
+    return {"daily_energy.csv": typed}, [Expected(months.reset_index(), sorted_by=["month"])]
+
+
+def _daily_kwh(public: Public) -> pd.DataFrame:
+    days = more.hourly_load(public).set_index("hour_start").resample("D").sum()
+    return days.round().astype(int).reset_index(names="day")
+
+
+@task(
+    "middling",
+    "Each state's two worst metro areas by per_100k (just the one if it has only one), as a table of state, "
+    "metro, state_rank (1 is the highest rate) and vs_state_avg: its per_100k divided by the simple average "
+    "of per_100k over all that state's metros, 2 dp. On equal rates, the one with more reports ranks first.",
+)
+def worst_metros(public: Public, untidy: Untidy) -> Made:
+    areas = more.metro_areas(public).sort_values(["per_100k", "reports"], ascending=False)
+    rates = areas.groupby("state").per_100k
+    ranked = areas[["state", "metro"]].assign(
+        state_rank=rates.cumcount() + 1,
+        vs_state_avg=areas.per_100k / rates.transform("mean"),
+    )
+    worst = ranked[ranked.state_rank <= 2]
+    return {"metro_rates.csv": untidy.shuffled(areas)}, [Expected(worst, decimals={"vs_state_avg": 2})]
 
 
 @task(
     "easy",
-    "From the FTC export make a table of state, reports and total_loss, with the last two as plain numbers. "
-    "Only keep states that lost more than $100 million, biggest loss first.",
+    "Decode the game log using event_codes.json. I want every play, as play_no, period, clock and event (the "
+    "label for its code). The code list is incomplete, so write 'other' when a code isn't in it.",
 )
-def big_fraud_losses(public: Public, untidy: Untidy) -> Made:
-    file, raw = public.ftc("State_Fraud_Reports_and_Losses")
-    states = pd.DataFrame(
-        {
-            "state": raw["State"],
-            "reports": whole_numbers(raw["# of Reports"]),
-            "total_loss": whole_numbers(raw["Total $ Loss"]),
-        }
+def decoded_plays(public: Public, untidy: Untidy) -> Made:
+    plays = more.game_plays(public)
+    minutes_and_seconds = plays.clock.str.split(":", expand=True).astype(int)
+    plays["clock"] = 60 * minutes_and_seconds[0] + minutes_and_seconds[1]
+    codes = pd.DataFrame(more.EVENT_TYPES.items(), columns=["code", "label"])
+    events = plays.event_code.map(more.EVENT_TYPES).fillna("other")
+    decoded = plays.drop(columns="event_code").assign(event=events)
+    return {"game_log.csv": plays, "event_codes.json": codes}, [Expected(decoded)]
+
+
+@task(
+    "hard",
+    "We can't total the complaints because the category labels in state_complaints.csv got mangled (dropped "
+    "and swapped letters, random case). Snap each label to the most similar one in categories.csv and build "
+    "category, states (how many distinct states have it) and reports (the sum). Skip categories that never "
+    "occur.",
+)
+def misspelt_categories(public: Public, untidy: Untidy) -> Made:
+    counts = more.report_counts(public, "State_Top_Ten_Report_Categories")
+    official = more.report_counts(public, "Report_Categories")[["category"]].sort_values("category")
+    totals = counts.groupby("category", as_index=False).agg(
+        states=("state", "nunique"), reports=("reports", "sum")
     )
-    big = states[states.total_loss > 100_000_000].sort_values("total_loss", ascending=False)
-    return {"fraud_losses.csv": file}, [Expected(big, sorted_by=["total_loss"])]
+    typed = counts.assign(category=untidy.case_and_spaces(untidy.misspelt(counts.category, 0.25)))
+    files = {"state_complaints.csv": typed, "categories.csv": numbered(official, "category_id", 1)}
+    return files, [Expected(totals)]
+
+
+@task(
+    "middling",
+    "Patches get relabelled, and labels.csv keeps the whole history. The label with the last labelled_at is "
+    "the one we trust. Export the training set: patch_id, surface and blue_minus_red (blue - red, 2 "
+    "decimals), one line per patch, without the patches whose trusted surface is 'unclear'.",
+)
+def trusted_labels(public: Public, untidy: Untidy) -> Made:
+    patches = more.image_patches(public).head(900)[["patch_id", "surface", "intensity", "red", "blue"]]
+    history = untidy.resent(patches, "labelled_at", {"surface": ["unclear", "cement", "foliage", "window"]})
+    last = history.sort_values("labelled_at").drop_duplicates("patch_id", keep="last")
+    clear = last[last.surface != "unclear"]
+    training = clear[["patch_id", "surface"]].assign(blue_minus_red=clear.blue - clear.red)
+    return {"labels.csv": history}, [Expected(training, decimals={"blue_minus_red": 2})]
 
 
 @task(
     "easy",
-    "throw out abalone with a height of 0 or above 0.5, then make a summary table by sex and rings with the "
-    "count and the mean whole weight. only groups of 30 or more",
+    "The manifest was pasted together from several lists, so certain passengers show up more than once. "
+    "De-dupe it. While you're there, Sex should be all lower case and Embarked a capital letter, neither "
+    "with spaces around it. Don't drop any columns.",
 )
-def abalone_weights(public: Public, untidy: Untidy) -> Made:
-    abalone = public.dabench("abalone.csv")
-    valid = abalone[(abalone.Height > 0) & (abalone.Height <= 0.5)]
-    groups = valid.groupby(["Sex", "Rings"], as_index=False).agg(
-        animals=("Sex", "size"), mean_weight=("Whole weight", "mean")
+def tidy_manifest(public: Public, untidy: Untidy) -> Made:
+    manifest = public.dabench("titanic_test.csv").drop(columns=["Name", "Ticket", "Cabin"])
+    typed = manifest.assign(
+        Sex=untidy.case_and_spaces(manifest.Sex), Embarked=untidy.case_and_spaces(manifest.Embarked)
     )
-    return {"abalone.csv": abalone}, [Expected(groups[groups.animals >= 30], columns_named=False)]
-
-
-@task(
-    "easy",
-    "Add the airline's name to every flight. Some flights have an airline_id that isn't a uid in "
-    "airlines.json; keep them and put Unknown as the name. Output flight_no, origin, destination, "
-    "airline_name.",
-)
-def flights_with_airlines(public: Public, untidy: Untidy) -> Made:
-    flights, airlines = _flights(public)
-    flights["airline_id"] = untidy.orphans(flights.airline_id, 0.05, [13, 17, 99])
-    names = flights.airline_id.map(airlines.set_index("uid").Airline).fillna("Unknown")
-    named = flights.drop(columns="airline_id").assign(airline_name=names)
-    return {"flights.csv": flights, "airlines.json": airlines}, [Expected(named)]
-
-
-def _flights(public: Public) -> tuple[pd.DataFrame, pd.DataFrame]:
-    raw, airlines = public.spider("flight_2", "flights", "airlines")
-    flights = pd.DataFrame(
-        {
-            "airline_id": raw.Airline,
-            "flight_no": raw.FlightNo,
-            "origin": raw.SourceAirport.str.strip(),
-            "destination": raw.DestAirport.str.strip(),
-        }
-    )
-    return flights, airlines
-
-
-@task(
-    "easy",
-    "Make a mailing list of the customers who have no orders, not counting cancelled ones as orders. "
-    "Columns: customer_id, customer_name, customer_email, in alphabetical order of name.",
-)
-def customers_without_orders(public: Public, untidy: Untidy) -> Made:
-    customers, orders, products = public.spider(
-        "department_store", "Customers", "Customer_Orders", "Products"
-    )
-    buyers = orders[orders.order_status_code != "Cancelled"].customer_id
-    rest = customers.loc[
-        ~customers.customer_id.isin(buyers), ["customer_id", "customer_name", "customer_email"]
-    ]
-    files = {"customers.csv": customers, "orders.csv": orders, "products.csv": products}
-    return files, [Expected(rest.sort_values("customer_name"), sorted_by=["customer_name"])]
-
-
-@task(
-    "easy",
-    "Reshape the GDP workbook from wide to long: country, year, gdp_per_capita. year should be just the "
-    "number, e.g. 1952. Skip the blank cells.",
-)
-def gdp_long(public: Public, untidy: Untidy) -> Made:
-    wide = public.dabench("gapminder_gdp_asia.csv")
-    for column in wide.columns[1:]:
-        wide[column] = untidy.gaps(wide[column], 0.05)
-    long = wide.melt("country", var_name="year", value_name="gdp_per_capita").dropna()
-    return {"gdp_asia.xlsx": wide}, [Expected(long.assign(year=long.year.str[-4:].astype(int)))]
-
-
-@task(
-    "easy",
-    "Bucket the concrete samples by age: 'early' up to and including 7 days, 'standard' for 8 to 28 days, "
-    "'late' after that. For each bucket I want age_band, samples and avg_strength, rounded to 1 decimal.",
-)
-def strength_by_age(public: Public, untidy: Untidy) -> Made:
-    concrete = public.tabular("concrete-strength.csv")
-    bands = pd.cut(concrete.age, [0, 7, 28, float("inf")], labels=["early", "standard", "late"]).astype(str)
-    summary = concrete.groupby(bands.rename("age_band")).strength.agg(samples="size", avg_strength="mean")
-    return {"concrete.csv": concrete}, [Expected(summary.reset_index(), decimals={"avg_strength": 1})]
+    return {"manifest.csv": untidy.duplicated(typed, 0.07)}, [Expected(manifest, columns_named=False)]
 
 
 @task(
     "middling",
-    "The booking system re-sends a reservation whenever it changes. Keep only the latest version of each "
-    "Code by updated_at, then remove the ones whose status is now cancelled. I need Code, Room, Adults and "
-    "guests (adults plus kids).",
+    "Put three complaint categories side by side for each state: state, identity_theft, imposter_scams, "
+    "debt_collection, holding the reports, and combined for the three added together. If a state has no row "
+    "for a category, that's a 0.",
 )
-def current_reservations(public: Public, untidy: Untidy) -> Made:
-    (reservations,) = public.spider("inn_1", "Reservations")
-    changes = {"status": ["confirmed", "cancelled"], "Adults": [1, 2, 3]}
-    feed = untidy.resent(reservations.assign(status="confirmed"), "updated_at", changes)
-    latest = feed.sort_values("updated_at").drop_duplicates("Code", keep="last")
-    live = latest[latest.status != "cancelled"]
-    current = live[["Code", "Room", "Adults"]].assign(guests=live.Adults + live.Kids)
-    return {"reservation_feed.csv": feed}, [Expected(current)]
+def categories_by_state(public: Public, untidy: Untidy) -> Made:
+    counts = more.report_counts(public, "State_Top_Ten_Report_Categories")
+    wide = counts.pivot_table("reports", "state", "category", aggfunc="sum", fill_value=0)
+    wide = wide[["Identity Theft", "Imposter Scams", "Debt Collection"]].rename(
+        columns=lambda name: name.lower().replace(" ", "_")
+    )
+    return {"top_categories.csv": counts}, [Expected(wide.assign(combined=wide.sum(axis=1)).reset_index())]
 
 
 @task(
     "middling",
-    "The dates in msft.csv are in a mix of formats (the ones with slashes are month first) and the prices "
-    "have dollar signs. Roll it up by month: month as YYYY-MM, avg_close to 2 decimals, and total_volume. "
-    "Oldest month first.",
+    "Split the code metrics in two. oversized should list module_id and loc for the modules whose loc is "
+    "strictly above Q3 + 3 x IQR (no lower limit). by_comments should cover all the rest, grouped on "
+    "comment_lines, with modules (the number of them) and mean_complexity at 2 decimals.",
 )
-def monthly_share_prices(public: Public, untidy: Untidy) -> Made:
-    prices = public.dabench("microsoft.csv")[["Date", "Open", "Close", "Volume"]]
-    days = pd.to_datetime(prices.Date, format="%d-%b-%y")
-    typed = prices.assign(
-        Date=untidy.mixed_dates(days, "%Y-%m-%d", "%m/%d/%Y", "%d %b %Y"),
-        Open=prices.Open.map("${:,.2f}".format),
-        Close=prices.Close.map("${:,.2f}".format),
-    )
-    months = prices.groupby(days.dt.strftime("%Y-%m").rename("month")).agg(
-        avg_close=("Close", "mean"), total_volume=("Volume", "sum")
-    )
-    return {"msft.csv": typed}, [
-        Expected(months.reset_index(), sorted_by=["month"], decimals={"avg_close": 2})
-    ]
-
-
-@task(
-    "middling",
-    "players.csv has holes. Where salary is blank, use the median salary of the players with the same "
-    "contract_status; where home_runs is blank, use 0. Return player_id, salary, home_runs and "
-    "times_on_base (hits + walks) for every player.",
-)
-def filled_players(public: Public, untidy: Untidy) -> Made:
-    raw = public.dabench("baseball_data.csv")
-    status = (
-        pd.Series("reserved", raw.index)
-        .mask(raw.indicator_of_arbitration_eligibility == 1, "arbitration")
-        .mask(raw.indicator_of_free_agency_eligibility == 1, "free agent")
-    )
-    players = pd.DataFrame(
-        {
-            "player_id": raw.index + 1,
-            "contract_status": status,
-            "salary": untidy.gaps(raw.salary_in_thousands_of_dollars * 1000, 0.15).astype("Int64"),
-            "hits": raw.number_of_hits,
-            "walks": raw.number_of_walks,
-            "home_runs": untidy.gaps(raw.number_of_home_runs, 0.04).astype("Int64"),
-        }
-    )
-    medians = players.groupby("contract_status").salary.transform("median")
-    filled = players[["player_id"]].assign(
-        salary=players.salary.astype(float).fillna(medians),
-        home_runs=players.home_runs.fillna(0),
-        times_on_base=players.hits + players.walks,
-    )
-    return {"players.csv": players}, [Expected(filled)]
-
-
-@task(
-    "middling",
-    "The barometer drops out now and then, and the log is out of order. Put it in time order, forward-fill "
-    "the missing pressure readings, and add pressure_change: the filled pressure minus that of the hour "
-    "before, blank on the first row. Just reading_time, pressure and pressure_change please.",
-)
-def hourly_pressure_changes(public: Public, untidy: Untidy) -> Made:
-    raw = public.dabench("baro_2015.csv").rename(columns=str.strip).head(31 * 24)
-    log = pd.DataFrame(
-        {
-            "reading_time": pd.to_datetime(raw["DATE TIME"], format="%m/%d/%Y %H:%M"),
-            "wind_speed": raw.WINDSPEED,
-            "air_temp": raw.AT,
-            "pressure": untidy.gaps(raw.BARO, 0.12),
-        }
-    )
-    pressure = log.pressure.ffill()
-    changes = log[["reading_time"]].assign(pressure=pressure, pressure_change=pressure.diff())
-    return {"station_log.csv": untidy.shuffled(log)}, [Expected(changes, sorted_by=["reading_time"])]
-
-
-@task(
-    "middling",
-    "Build a table of the three happiest countries in each region by Happiness Score, with region, country, "
-    "rank_in_region (1 = happiest) and above_region_avg, which is the country's score minus the average "
-    "score of all the countries in its region, to 3 decimals.",
-)
-def happiest_by_region(public: Public, untidy: Untidy) -> Made:
-    countries = public.dabench("2015.csv")
-    scores = countries.groupby("Region")["Happiness Score"]
-    ranked = pd.DataFrame(
-        {
-            "region": countries.Region,
-            "country": countries.Country,
-            "rank_in_region": scores.rank(ascending=False, method="min").astype(int),
-            "above_region_avg": countries["Happiness Score"] - scores.transform("mean"),
-        }
-    )
-    top = ranked[ranked.rank_in_region <= 3]
-    return {"happiness.csv": untidy.shuffled(countries)}, [Expected(top, decimals={"above_region_avg": 3})]
-
-
-@task(
-    "middling",
-    "I'd like a crosstab of malaria deaths (use the median estimate), summed by WHO region with the years "
-    "across: region, deaths_2015, deaths_2016, deaths_2017, and then change, which is 2017 minus 2015. "
-    "Leave Europe out.",
-)
-def deaths_by_year(public: Public, untidy: Untidy) -> Made:
-    malaria = public.dabench("estimated_numbers.csv")
-    kept = malaria[(malaria.Year >= 2015) & (malaria["WHO Region"] != "Europe")]
-    wide = kept.pivot_table("No. of deaths_median", "WHO Region", "Year", aggfunc="sum").add_prefix("deaths_")
-    wide["change"] = wide.deaths_2017 - wide.deaths_2015
-    return {"malaria.csv": malaria}, [Expected(wide.reset_index(names="region"))]
-
-
-@task(
-    "middling",
-    "Stack the two shifts' call reports as interval_start (an ISO timestamp), answered, abandoned; their "
-    "headers don't match. Intervals around the handover are in both files and should be counted once. Then "
-    "add answered_so_far, the cumulative number of calls answered through the day, including the current "
-    "interval.",
-)
-def stacked_calls(public: Public, untidy: Untidy) -> Made:
-    raw = public.dabench("20170413_000000_group_statistics.csv").rename(columns=str.strip)
-    calls = pd.DataFrame(
-        {
-            "interval_start": pd.to_datetime(raw.timestamp, format="%b %d  %Y %I:%M:%S %p"),
-            "answered": raw["num. calls answered"],
-            "abandoned": raw["num. calls abandoned"],
-        }
-    )
-    early = raw[["timestamp", "num. calls answered", "num. calls abandoned", "avg. wait time"]].iloc[:56]
-    early["timestamp"] = calls.interval_start.dt.strftime("%m/%d/%Y %H:%M")
-    late = calls.iloc[48:][::-1].set_axis(["start_time", "calls_answered", "calls_abandoned"], axis=1)[
-        ["start_time", "calls_abandoned", "calls_answered"]
-    ]
-    stacked = calls.assign(answered_so_far=calls.answered.cumsum())
-    return {"early_shift.csv": early, "late_shift.csv": late}, [Expected(stacked)]
-
-
-@task(
-    "middling",
-    "Find the wines whose citric acid is more than 1.5 IQRs below the first quartile or above the third. "
-    "Write those to a table called outliers (sample_id, citric_acid). From the remaining wines build a "
-    "second table, quality_summary, with quality, wines (the count) and avg_citric_acid rounded to 4 "
-    "decimals.",
-)
-def wine_outliers(public: Public, untidy: Untidy) -> Made:
-    wines = numbered(public.tabular("wine-quality-white.csv").head(2000), "sample_id", 1)
-    wines.columns = wines.columns.str.replace(" ", "_")
-    low, high = wines.citric_acid.quantile([0.25, 0.75])
-    usual = wines.citric_acid.between(low - 1.5 * (high - low), high + 1.5 * (high - low))
-    summary = wines[usual].groupby("quality").citric_acid.agg(wines="size", avg_citric_acid="mean")
-    return {"wines.csv": wines}, [
-        Expected(wines.loc[~usual, ["sample_id", "citric_acid"]], "outliers"),
-        Expected(summary.reset_index(), "quality_summary", decimals={"avg_citric_acid": 4}),
+def oversized_modules(public: Public, untidy: Untidy) -> Made:
+    modules = more.code_modules(public)
+    low, high = modules["loc"].quantile([0.25, 0.75])
+    oversized = modules["loc"] > high + 3 * (high - low)
+    rest = modules[~oversized].groupby("comment_lines").complexity.agg(modules="size", mean_complexity="mean")
+    return {"code_metrics.csv": modules}, [
+        Expected(modules.loc[oversized, ["module_id", "loc"]], "oversized"),
+        Expected(rest.reset_index(), "by_comments", decimals={"mean_complexity": 2}),
     ]
 
 
 @task(
-    "middling",
-    "Summarise treatment costs by dog breed. One row per breed_name with total_cost, vaccination_cost "
-    "(treatment type VAC only, 0 if there were none) and pct_of_total, the breed's share of all treatment "
-    "costs as a percentage with one decimal.",
+    "easy",
+    "This report has a title and footnotes around the actual data. Extract category, reports and share_pct "
+    "as numeric data (20.91% becomes 20.91) for the categories whose share is under 2%, ordered by reports "
+    "descending.",
 )
-def costs_by_breed(public: Public, untidy: Untidy) -> Made:
-    treatments, dogs, breeds, owners = public.spider("dog_kennels", "Treatments", "Dogs", "Breeds", "Owners")
-    joined = treatments.merge(dogs, on="dog_id").merge(breeds, on="breed_code")
-    joined["vaccination"] = joined.cost_of_treatment.where(joined.treatment_type_code == "VAC", 0)
-    costs = joined.groupby("breed_name", as_index=False).agg(
-        total_cost=("cost_of_treatment", "sum"), vaccination_cost=("vaccination", "sum")
+def minor_categories(public: Public, untidy: Untidy) -> Made:
+    file, raw = public.ftc("Report_Categories")
+    categories = pd.DataFrame(
+        {
+            "category": raw["Category"],
+            "reports": whole_numbers(raw[" # of Reports "]),
+            "share_pct": raw["Percentage"].str.removesuffix("%").astype(float),
+        }
     )
-    costs["pct_of_total"] = 100 * costs.total_cost / costs.total_cost.sum()
-    files = {"treatments.csv": treatments, "dogs.csv": dogs, "breeds.csv": breeds, "owners.csv": owners}
-    return files, [Expected(costs, decimals={"pct_of_total": 1})]
+    minor = categories[categories.share_pct < 2].sort_values("reports", ascending=False)
+    return {"report_categories.csv": file}, [Expected(minor, sorted_by=["reports"])]
 
 
-_CONTINENT_SCHEMA = """\
+@task(
+    "middling",
+    "Nobody read the meter on some days. For those, assume it still showed the previous reading. From that "
+    "derive used_kwh, today's reading less yesterday's, which the very first day won't have, so leave it "
+    "empty there. The result should be day, reading, used_kwh, chronologically.",
+)
+def meter_usage(public: Public, untidy: Untidy) -> Made:
+    days = _daily_kwh(public)
+    readings = days[["day"]].assign(
+        meter="FARM-07", reading=untidy.gaps(48_200 + days.farming.cumsum(), 0.12).astype("Int64")
+    )
+    reading = readings.reading.ffill()
+    usage = days[["day"]].assign(reading=reading, used_kwh=reading.diff())
+    return {"meter_readings.csv": untidy.shuffled(readings)}, [Expected(usage, sorted_by=["day"])]
+
+
+_ROTA_SCHEMA = """\
 version: 2
 models:
-  - name: continent_years
-    description: One row for each continent and year, from 1982 onwards.
+  - name: postings
+    description: One row for each assignment of a member of staff to a department.
     columns:
-      - name: continent
-        description: The continent, in upper case.
+      - name: staff_name
+        description: The name of the member of staff.
+        tests: [not_null]
+      - name: department_name
+        description: The name of the department.
+        tests: [not_null]
+      - name: started_on
+        description: The ISO date on which the assignment began, without the time of day.
+      - name: days_posted
+        description: The assignment's end date minus its start date, in days. Times of day are ignored.
+  - name: department_tenure
+    description: One row for each department.
+    columns:
+      - name: department_name
+        description: The name of the department.
+        tests: [unique, not_null]
+      - name: people
+        description: The number of different people who have been assigned to it.
+      - name: total_days
+        description: The sum of days_posted over its postings.
+      - name: tenure_rank
+        description: 1 for the department with the most total_days, 2 for the next, and so on.
+"""
+
+
+@task("hard", "implement everything in schema.yml, the three csvs are the sources")
+def rota_models(public: Public, untidy: Untidy) -> Made:
+    assignments, staff, departments = public.spider(
+        "department_store", "Staff_Department_Assignments", "Staff", "Departments"
+    )
+    joined = assignments.merge(staff, on="staff_id").merge(departments, on="department_id")
+    start = pd.to_datetime(joined.date_assigned_from).dt.normalize()
+    end = pd.to_datetime(joined.date_assigned_to).dt.normalize()
+    postings = joined[["staff_name", "department_name"]].assign(
+        started_on=start, days_posted=(end - start).dt.days
+    )
+    tenure = postings.groupby("department_name", as_index=False).agg(
+        people=("staff_name", "nunique"), total_days=("days_posted", "sum")
+    )
+    tenure["tenure_rank"] = tenure.total_days.rank(ascending=False).astype(int)
+    files = {
+        "assignments.csv": assignments,
+        "staff.csv": staff,
+        "departments.csv": departments,
+        "schema.yml": _ROTA_SCHEMA,
+    }
+    return files, [Expected(postings, "postings"), Expected(tenure, "department_tenure")]
+
+
+@task(
+    "easy",
+    "Leasing would like a list of the buildings that no company moves into in 2025 or earlier. They need "
+    "name, City and Stories, with the most stories at the top.",
+)
+def empty_buildings(public: Public, untidy: Untidy) -> Made:
+    buildings, moves, companies = public.spider(
+        "company_office", "buildings", "Office_locations", "Companies"
+    )
+    taken = moves[moves.move_in_year <= 2025].building_id
+    empty = buildings.loc[~buildings.id.isin(taken), ["name", "City", "Stories"]]
+    files = {"buildings.csv": buildings, "office_locations.csv": moves, "companies.csv": companies}
+    return files, [Expected(empty.sort_values("Stories", ascending=False), sorted_by=["Stories"])]
+
+
+@task(
+    "middling",
+    "Patch the gaps in the load data. An empty residential value gets the mean of the residential values we "
+    "do have for that same hour_of_day; empty farming just means zero. Then total_load is residential + "
+    "industry + farming. Deliver reading_id, residential, farming and total_load, all loads to 2 decimals.",
+)
+def filled_load(public: Public, untidy: Untidy) -> Made:
+    load = numbered(more.hourly_load(public).head(35 * 24), "reading_id", 1)
+    load.insert(2, "hour_of_day", load.hour_start.dt.hour)
+    load["residential"] = untidy.gaps(load.residential, 0.12)
+    load["farming"] = untidy.gaps(load.farming, 0.05)
+    filled = load[["reading_id"]].assign(
+        residential=load.residential.fillna(load.groupby("hour_of_day").residential.transform("mean")),
+        farming=load.farming.fillna(0),
+    )
+    filled["total_load"] = filled.residential + load.industry + filled.farming
+    return {"load.csv": load}, [Expected(filled, decimals={"residential": 2, "farming": 2, "total_load": 2})]
+
+
+@task(
+    "middling",
+    "Who gets the most stage time? Each line of line_ups.csv is one appearance. Give me a row per singer "
+    "who has appeared: singer (the name), appearances, appearances_2015 (at concerts in that year, 0 if "
+    "none) and pct, their appearances out of everyone's, as a percentage to 1 decimal.",
+)
+def appearances_by_singer(public: Public, untidy: Untidy) -> Made:
+    slots, singers, concerts, stadiums = public.spider(
+        "concert_singer", "singer_in_concert", "singer", "concert", "stadium"
+    )
+    joined = slots.astype(int).merge(singers, on="Singer_ID").merge(concerts, on="concert_ID")
+    counts = (
+        (joined.Year == "2015")
+        .groupby(joined.Name.rename("singer"))
+        .agg(appearances="size", appearances_2015="sum")
+    )
+    counts["pct"] = 100 * counts.appearances / counts.appearances.sum()
+    files = {"line_ups.csv": slots, "singers.csv": singers, "concerts.csv": concerts, "venues.csv": stadiums}
+    return files, [Expected(counts.reset_index(), decimals={"pct": 1})]
+
+
+@task(
+    "easy",
+    "Melt the age columns of this spreadsheet so I can chart it. I'm after theft_type, age_from (the number "
+    "in the heading, so from_20 gives 20) and reports; cells with nothing in them can go.",
+)
+def thefts_long(public: Public, untidy: Untidy) -> Made:
+    _, raw = public.ftc("Identity_Theft_Types_by_Age")
+    counts = raw.set_index("Theft Type").apply(whole_numbers).set_axis([0, *range(20, 90, 10)], axis=1)
+    wide = counts.apply(untidy.gaps, share=0.1).astype("Int64").rename_axis("theft_type")
+    long = wide.reset_index().melt("theft_type", var_name="age_from", value_name="reports").dropna()
+    files = {"theft_by_age.xlsx": wide.add_prefix("from_").reset_index()}
+    return files, [Expected(long.astype({"age_from": int}))]
+
+
+_LOAD_SCHEMA = """\
+version: 2
+models:
+  - name: evening_load
+    description: One row for each month and evening hour, that is, the hours that start at 18:00 to 21:00.
+    columns:
+      - name: month
+        description: The month as a number, 1 for January.
+        tests: [not_null]
+      - name: hour
+        description: The hour of the day at which the reading starts.
         tests:
           - not_null
-          - accepted_values: {values: [AFRICA, AMERICAS, ASIA, EUROPE, OCEANIA]}
-      - name: year
-        description: The year of the figures.
-        tests: [not_null]
-      - name: population
-        description: The total population of the continent's countries.
-      - name: avg_life_expectancy
-        description: The plain average of the countries' life expectancy, rounded to 1 decimal.
-      - name: long_lived_countries
-        description: How many of the countries have a life expectancy of 70 or more.
+          - accepted_values: {values: [18, 19, 20, 21], quote: false}
+      - name: avg_residential
+        description: The mean residential load, rounded to 1 decimal.
+      - name: peak_industry
+        description: The highest industry load.
+      - name: heavy_readings
+        description: How many of the readings have a residential load above 250.
         tests: [not_null]
 """
 
 
-@task("middling", "Build the model in schema.yml")
-def continent_model(public: Public, untidy: Untidy) -> Made:
-    countries = public.dabench("gapminder_cleaned.csv")
-    recent = countries[countries.year >= 1982]
-    recent = recent.assign(continent=recent.continent.str.upper(), long_lived=recent.lifeexp >= 70)
-    model = recent.groupby(["continent", "year"], as_index=False).agg(
-        population=("pop", "sum"),
-        avg_life_expectancy=("lifeexp", "mean"),
-        long_lived_countries=("long_lived", "sum"),
+@task("middling", "I've written up the table I need in schema.yml; grid_load.csv has the raw data.")
+def evening_model(public: Public, untidy: Untidy) -> Made:
+    load = more.hourly_load(public)
+    load = load[load.hour_start < "2016-07-01"]
+    hours = load.assign(
+        month=load.hour_start.dt.month, hour=load.hour_start.dt.hour, heavy=load.residential > 250
     )
-    files = {"gapminder.csv": countries, "schema.yml": _CONTINENT_SCHEMA}
-    return files, [Expected(model, "continent_years", decimals={"avg_life_expectancy": 1})]
-
-
-@task(
-    "hard",
-    "For every policy, show Policy_ID, Policy_Type_Code, claims (the number of claims on it), total_claimed "
-    "(Amount_Claimed from the claims file) and total_settled (Amount_Settled from the settlements of those "
-    "claims). Policies with no claims or settlements should get zeros.",
-)
-def policy_totals(public: Public, untidy: Untidy) -> Made:
-    policies, claims, settlements = public.spider(
-        "insurance_policies", "Customer_Policies", "Claims", "Settlements"
-    )
-    claims = claims[["Claim_ID", "Policy_ID", "Date_Claim_Made", "Amount_Claimed"]]
-    settlements = settlements[["Settlement_ID", "Claim_ID", "Date_Claim_Settled", "Amount_Settled"]]
-    settled = claims.Claim_ID.map(settlements.groupby("Claim_ID").Amount_Settled.sum())
-    sums = (
-        claims.assign(settled=settled)
-        .groupby("Policy_ID")
+    model = (
+        hours[hours.hour.between(18, 21)]
+        .groupby(["month", "hour"], as_index=False)
         .agg(
-            claims=("Claim_ID", "size"),
-            total_claimed=("Amount_Claimed", "sum"),
-            total_settled=("settled", "sum"),
+            avg_residential=("residential", "mean"),
+            peak_industry=("industry", "max"),
+            heavy_readings=("heavy", "sum"),
         )
     )
-    totals = policies[["Policy_ID", "Policy_Type_Code"]].join(sums, on="Policy_ID").fillna(0)
-    return {"policies.csv": policies, "claims.csv": claims, "settlements.csv": settlements}, [
-        Expected(totals)
-    ]
+    files = {"grid_load.csv": load, "schema.yml": _LOAD_SCHEMA}
+    return files, [Expected(model, "evening_load", decimals={"avg_residential": 1})]
 
 
 @task(
     "hard",
-    "The carrier names in departures.csv were typed by hand and many are misspelt. Match each to the "
-    "closest Airline in airlines.csv, then count per airline. Output airline (the correct spelling), "
-    "flights and destinations (the number of different ones).",
+    "We're auditing which templates earn their keep. List all of them, unused ones too, with Template_ID, "
+    "Template_Type_Code, documents (the number of documents based on the template) and paragraphs (the "
+    "number of paragraphs across those documents). None counts as 0.",
 )
-def misspelt_carriers(public: Public, untidy: Untidy) -> Made:
-    flights, airlines = _flights(public)
-    flights = untidy.some(flights, 0.6)
-    names = flights.pop("airline_id").map(airlines.set_index("uid").Airline).rename("airline")
-    counts = flights.groupby(names).destination.agg(flights="size", destinations="nunique")
-    typed = flights.assign(carrier=untidy.case_and_spaces(untidy.misspelt(names, 0.25)))
-    return {"departures.csv": typed, "airlines.csv": airlines}, [Expected(counts.reset_index())]
-
-
-_INN_SCHEMA = """\
-version: 2
-models:
-  - name: stays
-    description: One row for each reservation.
-    columns:
-      - name: reservation_code
-        description: The reservation's code.
-        tests: [unique, not_null]
-      - name: room_name
-        description: The full name of the room.
-        tests: [not_null]
-      - name: check_in
-        description: The day of arrival, as an ISO date. The export writes 19 September 2010 as 19-SEP-10.
-      - name: nights
-        description: The number of days from check-in to check-out.
-      - name: revenue
-        description: The nights times the reservation's nightly rate.
-  - name: room_performance
-    description: One row for each room.
-    columns:
-      - name: room_name
-        description: The full name of the room.
-        tests: [unique, not_null]
-      - name: nights_sold
-        description: The total nights of the room's stays.
-      - name: revenue
-        description: The total revenue of the room's stays.
-      - name: revenue_rank
-        description: The room's rank by revenue among all the rooms, where 1 is the highest.
-"""
-
-
-@task("hard", "Build the models in schema.yml")
-def inn_models(public: Public, untidy: Untidy) -> Made:
-    reservations, rooms = public.spider("inn_1", "Reservations", "Rooms")
-    arrival = pd.to_datetime(reservations.CheckIn, format="%d-%b-%y")
-    nights = (pd.to_datetime(reservations.CheckOut, format="%d-%b-%y") - arrival).dt.days
-    stays = pd.DataFrame(
-        {
-            "reservation_code": reservations.Code,
-            "room_name": reservations.Room.map(rooms.set_index("RoomId").roomName),
-            "check_in": arrival,
-            "nights": nights,
-            "revenue": nights * reservations.Rate,
-        }
+def template_usage(public: Public, untidy: Untidy) -> Made:
+    templates, documents, paragraphs = public.spider(
+        "cre_Doc_Template_Mgt", "Templates", "Documents", "Paragraphs"
     )
-    sold = stays.groupby("room_name", as_index=False).agg(
-        nights_sold=("nights", "sum"), revenue=("revenue", "sum")
-    )
-    sold["revenue_rank"] = sold.revenue.rank(ascending=False).astype(int)
-    files = {"reservations.csv": reservations, "rooms.csv": rooms, "schema.yml": _INN_SCHEMA}
-    return files, [Expected(stays, "stays"), Expected(sold, "room_performance")]
+    lengths = documents.Document_ID.map(paragraphs.Document_ID.value_counts())
+    counts = lengths.groupby(documents.Template_ID).agg(documents="size", paragraphs="sum")
+    usage = templates[["Template_ID", "Template_Type_Code"]].join(counts, on="Template_ID").fillna(0)
+    files = {
+        "templates.csv": templates.drop(columns="Template_Details"),
+        "documents.csv": documents.drop(columns="Other_Details"),
+        "paragraphs.csv": paragraphs.drop(columns="Other_Details"),
+    }
+    return files, [Expected(usage.astype({"documents": int, "paragraphs": int}))]
+
+
+@task(
+    "easy",
+    "Tier the applicants by years_employed. Less than 1 is 'new', 1 up to but not including 5 is 'settled', "
+    "anything longer is 'veteran'. One line per tier: tier, applicants, median_debt.",
+)
+def debt_by_tenure(public: Public, untidy: Untidy) -> Made:
+    applicants = more.card_applicants(public)
+    tiers = pd.cut(
+        applicants.years_employed, [0, 1, 5, float("inf")], right=False, labels=["new", "settled", "veteran"]
+    ).astype(str)
+    summary = applicants.groupby(tiers.rename("tier")).debt.agg(applicants="size", median_debt="median")
+    return {"card_applications.csv": applicants}, [Expected(summary.reset_index())]
+
+
+@task(
+    "middling",
+    "I have the yearly totals in an archive file and a current file, laid out differently, and a few years "
+    "appear in both with the same figures. Make one history out of them, a single row a year: year, fraud, "
+    "identity_theft, and fraud_to_date (all fraud reports from the first year through that one).",
+)
+def joined_history(public: Public, untidy: Untidy) -> Made:
+    raw = public.ftc("Number_of_Reports_by_Type")[1].rename(columns=str.strip)
+    years = raw[["Year", "Fraud", "Identity Theft"]].apply(whole_numbers)
+    years.columns = ["year", "fraud", "identity_theft"]
+    current = years.iloc[12:][::-1].set_axis(["report_year", "fraud_reports", "id_theft_reports"], axis=1)
+    files = {
+        "archive.csv": raw.iloc[:16],
+        "current.csv": current[["report_year", "id_theft_reports", "fraud_reports"]],
+    }
+    return files, [Expected(years.assign(fraud_to_date=years.fraud.cumsum()))]
