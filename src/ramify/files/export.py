@@ -1,26 +1,24 @@
 """Writes a result as CSV and Excel files that are safe to open in a spreadsheet."""
 
-import json
 import re
 import tempfile
-from collections.abc import Iterable, Sequence
-from datetime import date, datetime, time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import date
 from decimal import Decimal
+from itertools import islice
 from pathlib import Path
-
-import xlsxwriter
-from xlsxwriter.exceptions import XlsxFileError
+from types import NoneType
 
 from ramify.errors import RamifyError, UsageError
 from ramify.files.own_results import stamp_of
 from ramify.files.values import to_json
+from ramify.files.workbook import Workbook, as_text
 
-_SHEET_ROWS = 1_048_576
-_SHEET_COLUMNS = 16_384
-_CELL_CHARACTERS = 32_767
-_EXACT_IN_EXCEL = 10**15
+_CELLS_AT_ONCE = 20_000
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _SIGNED_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
+_FORMULA_WITHIN = re.compile(r"(?<=[;\t])(?=\s*[=@]|[+-][A-Za-z(])")
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|^0\d')
 
 
 def write_result(
@@ -39,7 +37,7 @@ def write_result(
             _write_both(columns, rows, text_draft, excel_draft)
             text_draft.replace(targets[0])
             excel_draft.replace(targets[1])
-    except (OSError, XlsxFileError) as error:
+    except OSError as error:
         raise RamifyError(
             f"Cannot write the result to {folder}: {error}. Choose a folder that you can write to, "
             "and close the earlier result if it is open."
@@ -48,100 +46,42 @@ def write_result(
 
 
 def _write_both(columns: list[str], rows: Iterable[Sequence[object]], text: Path, excel: Path) -> None:
-    # Excel takes a CSV file for UTF-8 only if it starts with a byte order mark.
-    with (
-        text.open("w", encoding="utf-8-sig", newline="") as file,
-        xlsxwriter.Workbook(
-            excel, {"constant_memory": True, "tmpdir": excel.parent, "use_zip64": True}
-        ) as book,
-    ):
-        sheet = _Sheet(book, columns)
-        file.write(_csv_line(columns))
-        for row in rows:
-            file.write(_csv_line(row))
-            sheet.append(row)
-        sheet.say_what_was_cut(text.name)
-        file.close()
-        book.set_custom_property("Result", stamp_of(text))
+    rows = iter(rows)
+    with tempfile.TemporaryFile(dir=excel.parent) as spool:
+        book = Workbook(columns, spool)
+        # Excel takes a CSV file for UTF-8 only if it starts with a byte order mark.
+        with text.open("w", encoding="utf-8-sig", newline="") as file:
+            file.write(_csv_lines([columns]))
+            while batch := list(islice(rows, _CELLS_AT_ONCE // len(columns) + 1)):
+                file.write(_csv_lines(batch))
+                book.append(_converted(batch, book.cell))
+        book.save(excel, text.name, stamp_of(text))
 
 
-def _csv_line(row: Sequence[object]) -> str:
-    return (",".join(map(_csv_cell, row)) or '""') + "\r\n"
+def _converted(rows: Sequence[Sequence[object]], convert: Callable[[object], str]) -> Iterator[Sequence[str]]:
+    """Texts and dates repeat, so each is converted once. Equal numbers may be written in different ways."""
+    columns = []
+    for values in zip(*rows, strict=True):
+        if set(map(type, values)) <= {str, date, NoneType}:
+            columns.append(map({value: convert(value) for value in set(values)}.__getitem__, values))
+        else:
+            columns.append(map(convert, values))
+    return zip(*columns, strict=True)
+
+
+def _csv_lines(rows: Sequence[Sequence[object]]) -> str:
+    return "".join([(",".join(row) or '""') + "\r\n" for row in _converted(rows, _csv_cell)])
 
 
 def _csv_cell(value: object) -> str:
-    plain = value if isinstance(value, Decimal) else to_json(value)
+    plain = value if isinstance(value, (int, Decimal)) else to_json(value)
+    if isinstance(plain, (int, float, Decimal)):
+        return str(plain)
     if plain is None:
         return ""
-    if isinstance(plain, int | float | Decimal):
-        return str(plain)
-    text = _as_text(value)
+    text = as_text(plain)
     if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text):
         text = "'" + text
     # Where the list separator is a semicolon, a spreadsheet starts a new cell in the middle of ours.
-    text = re.sub(r"(?<=[;\t])(?=\s*[=@]|[+-][A-Za-z(])", "'", text)
-    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]|^0\d', text) else text
-
-
-def _as_text(value: object) -> str:
-    plain = to_json(value)
-    return plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False)
-
-
-class _Sheet:
-    """Text is always written as text, so no cell becomes a formula or loses its leading zeros."""
-
-    def __init__(self, book: xlsxwriter.Workbook, columns: list[str]) -> None:
-        self._book = book
-        self._sheet = book.add_worksheet("Result")
-        self._formats: dict[type, object] = {
-            kind: book.add_format({"num_format": pattern})
-            for kind, pattern in ((datetime, "yyyy-mm-dd hh:mm:ss"), (date, "yyyy-mm-dd"), (time, "hh:mm:ss"))
-        }
-        self._row_count = 0
-        self._was_text_cut = False
-        self._width = len(columns)
-        self._sheet.freeze_panes(1, 0)
-        bold = book.add_format({"bold": True})
-        for position, name in enumerate(columns):
-            self._sheet.set_column(position, position, min(max(len(name) + 2, 19), 50))
-            self._sheet.write_string(0, position, name, bold)
-
-    def append(self, row: Sequence[object]) -> None:
-        self._row_count += 1
-        if self._row_count < _SHEET_ROWS:
-            for position, value in enumerate(row):
-                self._write(position, value)
-
-    def say_what_was_cut(self, complete_file: str) -> None:
-        cuts = []
-        if self._row_count >= _SHEET_ROWS:
-            cuts.append(f"the first {_SHEET_ROWS - 1:,} of the result's {self._row_count:,} rows")
-        if self._width > _SHEET_COLUMNS:
-            cuts.append(f"the first {_SHEET_COLUMNS:,} of the result's {self._width:,} columns")
-        if self._was_text_cut:
-            cuts.append(f"the first {_CELL_CHARACTERS:,} characters of a cell")
-        if cuts:
-            notice = self._book.add_worksheet("Incomplete")
-            notice.write_string(0, 0, f"Excel holds only {' and '.join(cuts)}. {complete_file} has it all.")
-            notice.activate()
-
-    def _write(self, position: int, value: object) -> None:
-        place = self._row_count, position
-        plain = to_json(value)
-        if plain is None:
-            return
-        if isinstance(plain, bool):
-            self._sheet.write_boolean(*place, plain)
-        elif isinstance(plain, float) or (isinstance(plain, int) and abs(plain) < _EXACT_IN_EXCEL):
-            self._sheet.write_number(*place, plain)
-        elif type(value) in self._formats and _fits_excel_calendar(value):
-            self._sheet.write_datetime(*place, value, self._formats[type(value)])
-        else:
-            text = _as_text(value)
-            self._was_text_cut |= len(text) > _CELL_CHARACTERS
-            self._sheet.write_string(*place, text[:_CELL_CHARACTERS])
-
-
-def _fits_excel_calendar(value: object) -> bool:
-    return getattr(value, "tzinfo", None) is None and getattr(value, "year", 2000) > 1900
+    text = _FORMULA_WITHIN.sub("'", text)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
