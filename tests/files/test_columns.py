@@ -139,3 +139,20 @@ def test_no_one_is_born_in_the_future_and_other_far_years_are_a_warning(read):
 def test_ids_that_look_like_exponents_keep_their_digits(read):
     seen = read("item,part,card,size\na,12E4,1.2E+15,1.5E+3\nb,1234,9007199254740993,20\n")
     assert seen.rows == [["a", "12E4", "1.2E+15", 1500], ["b", "1234", "9007199254740993", 20]]
+
+
+def test_any_padding_is_trimmed_from_any_text(read):
+    draw = random.Random(0)
+    words = [draw.choice(["tea", "é", "a b", "!", "茶", "x"]) for _ in range(300)]
+    pads = ["", "", *" \t\r\n\u00a0\u202f\u200b\ufeff"]
+    columns = {"n": list(map(str, range(300))), "word": words}
+    padded = {
+        name: [draw.choice(pads) + one + draw.choice(pads) for one in all] for name, all in columns.items()
+    }
+    assert read(columns_csv(padded)).rows == [[n, word] for n, word in enumerate(words)]
+
+
+@pytest.mark.parametrize("odd", ["nan", "-", "1_0", "0x1F", "infinity"])
+def test_one_late_cell_that_only_a_lax_cast_would_read_stays_empty(read, odd):
+    table = read(columns_csv({"n": ["1"] * 5000, "size": ["2.5"] * 4999 + [odd]}))
+    assert [row[1] for row in table.rows[-2:]] == [2.5, None]

@@ -4,7 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from ramify.files.columns import inference
+from ramify.files.columns.dates import DateFormat
 from ramify.files.columns.inference import MISSING, MISSING_TEXT, Choice, Habits
+from ramify.files.columns.numbers import NumberFormat
 from ramify.files.engine import Connection, identifier, literal
 from ramify.files.names import unused_name
 from ramify.files.reading import Reading
@@ -32,6 +34,7 @@ class _Plan:
     choice: Choice = field(default_factory=Choice)
     misfits: list[tuple[str, int]] = field(default_factory=list)
     misfit_count: int = 0
+    fits_every_cell: inference.Format | None = None
 
     @property
     def text(self) -> str:
@@ -39,12 +42,18 @@ class _Plan:
 
     @property
     def value(self) -> str:
-        if self.choice.format:
-            return self.choice.format.sql(self.text)
+        if chosen := self.choice.format:
+            if chosen == self.fits_every_cell and _is_a_cast(chosen):
+                return f"CAST({self.text} AS {chosen.type})"
+            return chosen.sql(self.text)
         if self.origin is Origin.TYPED_BY_HAND:
             # Text that looks the same must compare equal, whichever keyboard or system it came from.
             alike = f"nfc_normalize(replace(replace({self.text}, chr(160), ' '), chr(0), ''))"
-            return f"CASE WHEN NOT {_is_one_of(self.text, MISSING_TEXT)} THEN {alike} END"
+            return (
+                f"CASE WHEN {_is_one_of(self.text, MISSING_TEXT)} THEN NULL "
+                f"WHEN {_is_ascii(self.text)} AND NOT contains({self.text}, chr(0)) THEN {self.text} "
+                f"ELSE {alike} END"
+            )
         return self.text
 
     @property
@@ -64,15 +73,33 @@ def store_typed(connection: Connection, staged: list[Staged], reading: Reading) 
 
 def _trimmed(staged: Staged, plans: list[_Plan]) -> str:
     """Some staged columns, with no stray spaces. Few cells have any, and trimming costs more than looking."""
-    spaces = literal(_SPACES)
     cells = [
         plan.text
         if plan.origin is Origin.READY
-        else f"CASE WHEN contains({spaces}, {plan.text}[1]) OR contains({spaces}, {plan.text}[-1]) "
-        f"THEN trim({plan.text}, {spaces}) ELSE {plan.text} END AS {plan.text}"
+        else f"CASE WHEN {_may_be_padded(plan.text)} "
+        f"THEN trim({plan.text}, {literal(_SPACES)}) ELSE {plan.text} END AS {plan.text}"
         for plan in plans
     ]
     return f"(SELECT {', '.join(cells)} FROM {staged.relation})"
+
+
+def _may_be_padded(text: str) -> str:
+    """To pick out a character is slow, so that is left for text that is not ASCII."""
+    spaces = literal(_SPACES)
+    ends = " OR ".join(f"suffix({text}, {literal(space)})" for space in _SPACES if space.isascii())
+    otherwise = f"contains({spaces}, {text}[1]) OR contains({spaces}, {text}[-1])"
+    return f"CASE WHEN {_is_ascii(text)} THEN {text} < '!' OR {ends} ELSE {otherwise} END"
+
+
+def _is_ascii(text: str) -> str:
+    return f"strlen({text}) = length({text})"
+
+
+def _is_a_cast(chosen: inference.Format) -> bool:
+    """Whether all that it adds to DuckDB's own cast is a test of each cell."""
+    if isinstance(chosen, NumberFormat):
+        return chosen.is_plain
+    return isinstance(chosen, DateFormat) and chosen.is_iso
 
 
 def _is_one_of(text: str, spellings: tuple[str, ...]) -> str:
@@ -135,12 +162,20 @@ def _find_misfits(connection: Connection, staged: Staged, plans: list[_Plan]) ->
     for plan in plans:
         plan.misfits, plan.misfit_count = [], 0
     typed = [plan for plan in plans if plan.choice.format]
-    found: list[int] = []
+    found: list[list[int]] = []
     for start in range(0, len(typed), _COLUMNS_PER_QUERY):
         batch = typed[start : start + _COLUMNS_PER_QUERY]
-        counts = ", ".join(f"count(CASE WHEN {plan.is_misfit} THEN 1 END)" for plan in batch)
-        found += connection.execute(f"SELECT {counts} FROM {_trimmed(staged, batch)}").fetchall()[0]
-    for plan, count in zip(typed, found, strict=True):
+        cells = ", ".join(
+            f"CASE WHEN ({one.value}) IS NULL THEN {one.text} END AS {one.text}" for one in batch
+        )
+        counts = ", ".join(
+            f"[count({plan.text}), count(CASE WHEN NOT {_is_one_of(plan.text, MISSING)} THEN 1 END)]"
+            for plan in batch
+        )
+        sql = f"SELECT {counts} FROM (SELECT {cells} FROM {_trimmed(staged, batch)})"
+        found += connection.execute(sql).fetchall()[0]
+    for plan, (unread, count) in zip(typed, found, strict=True):
+        plan.fits_every_cell = None if unread else plan.choice.format
         if count:
             plan.misfit_count = count
             plan.misfits = connection.execute(

@@ -131,8 +131,10 @@ def _remove_non_rows(staged: Staged, start: Block, stage: Stage) -> None:
     conditions = {"empty row": " AND ".join(f"c{n} IS NULL" for n in range(width))}
     if start.header_rows:
         header = start.header_rows[0]
-        conditions["repeated header"] = " AND ".join(
-            f"trim(c{n}, {_PADDING}) = {literal(header.cell(n))}" for n in header.filled if n < width
+        names = {f"c{n}": literal(header.cell(n)) for n in header.filled if n < width}
+        conditions["repeated header"] = " AND ".join(  # to look is far quicker than to trim
+            f"CASE WHEN contains({cell}, {name}) THEN trim({cell}, {_PADDING}) = {name} END"
+            for cell, name in names.items()
         )
     for thing, condition in conditions.items():
         [(count,)] = stage.connection.execute(f"DELETE FROM {staged.relation} WHERE {condition}").fetchall()
