@@ -111,8 +111,6 @@ class Database:
 
     def adopt(self, name: str, file: Path, sql: str | None = None) -> Table:
         """Makes a saved file a table, with the types of its `sql`, under another name if that is taken."""
-        while name.lower() in {table.name.lower() for table in self.tables}:
-            name += "_"
         typed = "*"
         if sql is not None:
             shape = self.query(f"SELECT * FROM (\n{sql}\n) LIMIT 0")
@@ -121,11 +119,21 @@ class Database:
                 f"CAST({own} AS {kind}) AS {own}" for own, kind in zip(columns, shape.types, strict=True)
             )
         stored = f"read_parquet({file_literal(file)}, hive_partitioning = false)"
-        statement = f"CREATE VIEW {identifier(name)} AS SELECT {typed} FROM {stored}"
         with as_query_errors(), self._cursor() as cursor:
-            self.tables.append(describe(cursor.execute(statement), identifier(name), name, file))
-        self._blueprint.statements.append(statement)
-        return self.tables[-1]
+            return self._add_view(cursor, "VIEW", name, f"SELECT {typed} FROM {stored}", file)
+
+    def define(self, name: str, sql: str, *, seconds: float) -> Table | None:
+        """Makes a query a table without storing it. None if it has to be saved. Raises `QueryError`."""
+        assert self.workspace is not None
+        with as_query_errors(), self._cursor() as cursor, interruptible(), time_limit(cursor, seconds):
+            query = check_query(cursor, sql, [table.name for table in self.tables])
+            if query.parameters or not query.is_bounded:
+                return None
+            names = [column.lower() for column, *_ in cursor.execute(f"DESCRIBE {query.sql}").fetchall()]
+            if len(set(names)) < len(names):  # a view would rename one, and say nothing
+                return None
+            # Through a secure view, no later cast that may fail is tried on a row that the view leaves out.
+            return self._add_view(cursor, "SECURE VIEW", name, query.sql, self.workspace)
 
     def version_of(self, table: Table) -> str:
         """Changes whenever the table's own files do, or their reading."""
@@ -150,6 +158,14 @@ class Database:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _add_view(self, cursor: Connection, kind: str, name: str, sql: str, path: Path) -> Table:
+        while name.lower() in {table.name.lower() for table in self.tables}:
+            name += "_"
+        statement = f"CREATE OR REPLACE {kind} {identifier(name)} AS {sql}"
+        self.tables.append(table := describe(cursor.execute(statement), identifier(name), name, path))
+        self._blueprint.statements.append(statement)
+        return table
 
     @contextmanager
     def _batches(

@@ -32,7 +32,8 @@ from ramify.recipes.pipelines.monitor import warnings_about
 from ramify.recipes.pipelines.pipeline import Ask, Chart, Contract, Step, Usual
 from ramify.recipes.pipelines.python_code import BadCode, is_unsteady, parameters
 from ramify.recipes.pipelines.python_steps import MEMORY_MB, STANDALONE, Sandboxed
-from ramify.recipes.pipelines.rules import python_table, queries, reasons, rules, stages
+from ramify.recipes.pipelines.rules import python_table, queries, reasons, rules
+from ramify.recipes.pipelines.sparing import Stage, stages_among
 from ramify.recipes.query import Query, parse, tables_named, with_tables
 
 SECONDS = 3600
@@ -101,13 +102,13 @@ class Builder:
         except (BadCode, Rejected, QueryError) as error:
             return _failed_part(step, "Python" if step.python else "ask", error)
         try:
-            for name, sql in stages(step).items():
-                self._adopt(step, name, self.save(sql), self.physical(sql))
+            for stage in stages_among(step, self._on_the_way | self.tables):
+                self._make(step, stage)
         except QueryError as error:
             what = "SQL" if step.sql else "reject rule"
             return _failed(step.name, f"the {what} of {step.name} failed. {_explained(error)}")
         outcome = self.check(step.name, step)
-        outcome.was_kept = Path(self.tables[step.name].source.path) in earlier
+        outcome.was_kept = Path(self.tables[[*queries(step)][-1]].source.path) in earlier
         if step.chart and outcome.check.passed:
             try:
                 outcome.warnings += self._draw(step.name, step.chart)
@@ -120,6 +121,11 @@ class Builder:
         if not file.exists():
             self.database.save(self.physical(sql), file, seconds=self._seconds)
         return file
+
+    def file_of(self, name: str) -> Path:
+        """A Parquet file in the workspace with the table's rows."""
+        file = Path(self.tables[name].source.path)
+        return file if file in self._used else self.save(f"SELECT * FROM {identifier(name)}")
 
     def check(self, name: str, contract: Contract) -> Outcome:
         needs = [f"SELECT * FROM {identifier(one)}" for one in (name, *_matched(contract))]
@@ -153,9 +159,20 @@ class Builder:
             raise BadCode(f"build takes {unknown[0]}, which is no table. Use any of {', '.join(self.tables)}")
         return [(name, self.tables[name]) for name in names]
 
+    def _make(self, step: Step, stage: Stage) -> None:
+        sql = self.physical(stage.sql)
+        may_be_a_view = stage.is_light and not _is_unsteady(stage.sql)
+        if may_be_a_view and (view := self.database.define(stage.name, sql, seconds=self._seconds)):
+            self._add(step, stage.name, view, self._digest([stage.sql]))
+        else:
+            self._adopt(step, stage.name, self.save(stage.sql), sql)
+
     def _adopt(self, step: Step, name: str, file: Path, sql: str | None = None) -> None:
+        self._add(step, name, self.database.adopt(name, file, sql), file.stem)
+
+    def _add(self, step: Step, name: str, table: Table, digest: str) -> None:
         tables = self.tables if name in queries(step) else self._on_the_way
-        tables[name], self._digests[name] = self.database.adopt(name, file, sql), file.stem
+        tables[name], self._digests[name] = table, digest
 
     def _run_python(self, step: Step) -> Path:
         inputs = self.inputs_of(step)
@@ -167,11 +184,7 @@ class Builder:
         )
         if not file.exists():
             rows = self.sandboxed.part_rows(step, inputs)
-            stored = (Path(table.source.path) for _, table in inputs)
-            files = [
-                one if one in self._used else self.save(sql) for one, sql in zip(stored, whole, strict=True)
-            ]
-            self.sandboxed.run(step, inputs, files, rows, file)
+            self.sandboxed.run(step, inputs, [self.file_of(name) for name, _ in inputs], rows, file)
         if (picture := self._file(file.stem, ".png")).exists():
             self.pictures[step.name] = picture
         return file

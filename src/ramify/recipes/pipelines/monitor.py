@@ -7,6 +7,7 @@ from ramify.files.engine import identifier
 from ramify.recipes.pipelines import python_code
 from ramify.recipes.pipelines.lineage import reshapes, trace_rows
 from ramify.recipes.pipelines.pipeline import Step
+from ramify.recipes.pipelines.sparing import passed_on
 
 _LOSS = 0.3
 _MORE_EMPTY = 0.2
@@ -29,7 +30,7 @@ def warnings_about(database: Database, step: Step, made: Table, rejected: int, g
         yield f"{step.name} rejected {rejected:,} of its {rows:,} rows."
 
     shared = sorted({one.name for one in made.columns} & {one.name for one in given.columns})
-    if shared and made.row_count and given.row_count:
+    if shared and made.row_count and given.row_count and passed_on(step.sql) != step.rows_of:
         after, before = (_empty_cells(database, table, shared) for table in (made, given))
         for column, now, then in zip(shared, after, before, strict=True):
             # Without a join, only the step's own expressions can have emptied a cell.

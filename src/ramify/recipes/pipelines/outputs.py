@@ -4,7 +4,6 @@ import shutil
 from pathlib import Path
 
 from ramify.answer import Answer
-from ramify.files import Database, Table
 from ramify.files.engine import identifier
 from ramify.files.remote.outbox import TABLE_SUFFIXES
 from ramify.recipes.pipelines.builder import Builder
@@ -28,7 +27,7 @@ def write_outputs(
                     place.remove(Path(f"{name}{suffix}"))
             place.remove(Path(f"{step.name}.png"))
             for name in [step.name] * step.output + [rejected] * bool(builder.rejected(step)):
-                drafts += _draft(builder.database, builder.tables[name], place.drafts, name)
+                drafts += _draft(builder, name, place.drafts)
         drafts += _pictures(builder, place)
         recipe = draft_beside_outputs(pipeline, place) if with_recipe else None
     answer.files = [str(out / draft.name) for draft in drafts]
@@ -52,7 +51,8 @@ def _pictures(builder: Builder, place: Placing) -> list[Path]:
     ]
 
 
-def _draft(database: Database, table: Table, folder: Path, name: str) -> list[Path]:
+def _draft(builder: Builder, name: str, folder: Path) -> list[Path]:
+    table = builder.tables[name]
     if table.row_count > _SPREADSHEET_ROWS:
-        return [Path(shutil.copyfile(table.source.path, folder / f"{name}.parquet"))]
-    return database.export(f"SELECT * FROM {identifier(table.name)}", None, folder, name)
+        return [Path(shutil.copyfile(builder.file_of(name), folder / f"{name}.parquet"))]
+    return builder.database.export(f"SELECT * FROM {identifier(table.name)}", None, folder, name)

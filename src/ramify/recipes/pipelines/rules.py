@@ -21,6 +21,8 @@ class Rule:
     column: str = ""
     where: str = ""
     """What an offending row meets, if that can be told from the row alone. Such rules share one scan."""
+    proof: str = ""
+    """A quicker query. It gives true only if the rule holds."""
 
 
 def reasons(step: Step) -> dict[str, str]:
@@ -30,7 +32,7 @@ def reasons(step: Step) -> dict[str, str]:
 
 def queries(step: Step) -> dict[str, str]:
     """The tables that a step makes: its own, and that of its rejected rows if it can have any."""
-    return _split(step, f"(\n{_judged(step)}\n) AS judged") if reasons(step) else {step.name: _made(step)}
+    return _split(step, f"(\n{_judged(step)}\n) AS judged") if reasons(step) else {step.name: made_sql(step)}
 
 
 def stages(step: Step) -> dict[str, str]:
@@ -46,23 +48,33 @@ def python_table(step: Step) -> str:
     return f"{step.name}__made" if step.reject else step.name
 
 
-def _made(step: Step) -> str:
+def made_sql(step: Step) -> str:
     if step.ask:
         return answered_sql(step, step.ask)
     return f"SELECT * FROM {identifier(python_table(step))}" if step.python else step.sql
 
 
-def _judged(step: Step) -> str:
+def verdict(step: Step) -> str:
     cases = "".join(
         f"\n    WHEN {test}\n    THEN {literal(reason)}" for reason, test in reasons(step).items()
     )
-    made = f"(\n{_made(step)}\n) AS made"
-    if not any(_WINDOW.search(test) for test in step.reject.values()):
-        return f"SELECT *, CASE{cases}\nEND AS rejected_because\nFROM {made}"
-    return (  # a window would reorder the rows
-        f"SELECT * EXCLUDE (row_order), CASE{cases}\nEND AS rejected_because\n"
-        f"FROM (SELECT *, row_number() OVER () AS row_order FROM {made}) AS numbered\nORDER BY row_order"
-    )
+    return f"CASE{cases}\nEND AS rejected_because"
+
+
+def has_a_window(step: Step) -> bool:
+    return any(_WINDOW.search(test) for test in step.reject.values())
+
+
+def numbered(sql: str) -> str:
+    """The number comes first, so that it keeps its name beside a column that is called the same."""
+    return f"(SELECT row_number() OVER () AS row_order, * FROM (\n{sql}\n) AS made) AS numbered"
+
+
+def _judged(step: Step) -> str:
+    made = made_sql(step)
+    if has_a_window(step):  # it would reorder the rows
+        return f"SELECT * EXCLUDE (row_order), {verdict(step)}\nFROM {numbered(made)}\nORDER BY row_order"
+    return f"SELECT *, {verdict(step)}\nFROM (\n{made}\n) AS made"
 
 
 def _split(step: Step, judged: str) -> dict[str, str]:
@@ -103,7 +115,8 @@ def rules(name: str, contract: Contract) -> Iterator[Rule]:
         yield of_each_row("pattern", column, f"has values that do not match {pattern}", unlike)
     for column, target in contract.references.items():
         fault = f"{name}.{column} has values that are not in {target}"
-        yield Rule("reference", fault, offenders(identifier(column), is_an_orphan(column, target)), column)
+        sql = offenders(identifier(column), is_an_orphan(column, target))
+        yield Rule("reference", fault, sql, column, proof=_all_are_found(name, column, target))
     if isinstance(contract, Step):
         yield from _against_its_inputs(contract)
 
@@ -112,6 +125,14 @@ def is_an_orphan(column: str, target: str) -> str:
     own, (other, theirs) = identifier(column), _table_and_column(target)
     known = f"SELECT other.{theirs} FROM {other} AS other WHERE other.{theirs} IS NOT NULL"
     return f"{own} IS NOT NULL AND {own} NOT IN ({known})"
+
+
+def _all_are_found(name: str, column: str, target: str) -> str:
+    """Of joins, only an inner one looks whole numbers up in an array. It casts more freely than IN does."""
+    table, own, (other, theirs) = identifier(name), identifier(column), _table_and_column(target)
+    known = f"(SELECT DISTINCT other.{theirs} AS value FROM {other} AS other) AS known"
+    same = f"own.{own} = known.value AND typeof(own.{own}) = typeof(known.value)"
+    return f"SELECT count(*) = (SELECT count({own}) FROM {table}) FROM {table} AS own JOIN {known} ON {same}"
 
 
 def _against_its_inputs(step: Step) -> Iterator[Rule]:

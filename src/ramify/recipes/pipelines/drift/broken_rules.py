@@ -8,7 +8,7 @@ from ramify.files.engine import first_line, identifier
 from ramify.recipes.pipelines.drift.probe import OFFENDERS_SHOWN, Drift, Probe
 from ramify.recipes.pipelines.rules import Rule
 
-_SORTED_ROWS = range(200_000, 30_000_000)
+_SORTED_ROWS = range(1_000_000, 30_000_000)
 
 
 def broken_rules(probe: Probe, rules: Sequence[Rule], key: Sequence[str]) -> Iterator[Drift]:
@@ -18,6 +18,7 @@ def broken_rules(probe: Probe, rules: Sequence[Rule], key: Sequence[str]) -> Ite
         counts = probe.counts([rule.where for rule in plain])
         held |= {rule for rule, count in zip(plain, counts, strict=True) if not count}
         held |= {rule for rule in rules if rule.kind == "key" and is_plainly_unique(probe, key)}
+        held |= {rule for rule in rules if rule.proof and probe.rows(rule.proof, 1).rows == [[True]]}
     for rule in (rule for rule in rules if rule not in held):
         try:
             found = probe.rows(f"SELECT * FROM (\n{rule.sql}\n) ORDER BY 1", OFFENDERS_SHOWN)
