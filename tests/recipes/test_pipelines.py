@@ -12,7 +12,7 @@ import pytest
 
 import ramify
 from ramify.cli.main import main
-from ramify.recipes.pipelines import read_pipeline, run_pipeline
+from ramify.recipes.pipelines import Builder, read_pipeline, run_pipeline
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ORDERS = """id,day,customer,amount,status
@@ -106,6 +106,34 @@ def test_it_writes_the_outputs_and_the_rejected_rows_with_their_reason(project):
         "totals.csv",
         "totals.xlsx",
     ]
+
+
+def test_each_step_is_a_node_with_its_check(project):
+    recipe = write(project, PAID, ("made", "SELECT * FROM paid", 'key = ["status"]'))
+    passed, failed = ramify.run(running, str(recipe), str(project / "out")).tree.children
+    assert (passed.note, passed.checks) == ("paid: 4 rows, 1 rejected", {"contract": "rows"})
+    assert failed.status == "failed" and "made repeats its key" in failed.error
+
+
+def test_a_resume_builds_on_the_steps_that_it_replays(project, monkeypatch):
+    recipe, build = write(project), Builder.build
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            Builder, "build", lambda own, step: 1 / 0 if step.name == "totals" else build(own, step)
+        )
+        broken = ramify.run(running, str(recipe), str(project / "out"), check=False)
+    assert broken.status == "failed"
+    assert ramify.resume(broken.id, running).output.table.rows == [["EAST", 20], ["WEST", 55]]
+
+
+def test_a_reference_holds_only_if_every_value_is_found(project):
+    def holds(values):
+        sql = f"SELECT unnest({values}) AS id"
+        return run(project, ("made", sql, 'references = { id = "orders.amount" }')).answered
+
+    (project / "data" / "orders.csv").write_text(ORDERS.replace("bob,20", "bob,10"))
+    assert [holds(one) for one in ("[10, 10, NULL]", "[10.0, 5.0]")] == [True, True]
+    assert [holds(one) for one in ("[10::BIGINT, 11]", "[10.4]")] == [False, False]
 
 
 def test_only_the_steps_that_a_change_reaches_run_again(project):

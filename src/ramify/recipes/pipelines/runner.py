@@ -1,6 +1,7 @@
 """Runs a pipeline: the sources are checked, then each step is built and checked, and then all is written."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from ramify.answer import Answer, Check, Evidence, ResultTable
@@ -17,6 +18,7 @@ from ramify.recipes.pipelines.drift.probe import BEYOND_REPAIR
 from ramify.recipes.pipelines.outputs import write_outputs, write_pictures
 from ramify.recipes.pipelines.pipeline import Contract, Pipeline, Step
 from ramify.recipes.pipelines.sources import find_sources, take_in
+from ramify.recipes.pipelines.step_node import as_a_node
 from ramify.recipes.pipelines.workshop import Workshop, opened
 from ramify.recipes.template import fill_exactly
 
@@ -65,19 +67,25 @@ async def build(pipeline: Pipeline, shop: Workshop, *, is_new: bool = False) -> 
         answer.text += "" if kinds & BEYOND_REPAIR else f" {TRY_REPAIR}"
         return answer
     for step in pipeline.steps:
-        outcome = await _built(step, shop)
+        outcome = await as_a_node(step.name, partial(_built, step, shop, is_new))
         if not _record(answer, [outcome], "A step failed, so nothing was written"):
             codes = {"sql": step.sql, "python": step.python}
             answer.evidence += [Evidence(kind=kind, text=code) for kind, code in codes.items() if code]
             return answer
-        outcome.was_kept &= not is_new
         answer.evidence.append(Evidence(kind="steps", text=_progress(step, builder, outcome)))
-        note(answer.evidence[-1].text)
     await shop.do(_conclude, pipeline, builder, answer)
     return answer
 
 
-async def _built(step: Step, shop: Workshop) -> Outcome:
+async def _built(step: Step, shop: Workshop, is_new: bool) -> Outcome:
+    outcome = await _answered_and_built(step, shop)
+    outcome.was_kept &= not is_new
+    if outcome.check.passed:
+        note(_progress(step, shop.builder, outcome))
+    return outcome
+
+
+async def _answered_and_built(step: Step, shop: Workshop) -> Outcome:
     try:
         return await shop.do(shop.builder.build, step)
     except Unanswered as unanswered:
