@@ -89,8 +89,9 @@ async def test_an_overlong_prompt_is_refused(model):
 
 async def test_a_cancelled_call_frees_the_model(model):
     await model.bound(Request(messages=user("Hi")))
-    with pytest.raises(TimeoutError):
-        await asyncio.wait_for(model.generate(Request(messages=user("word " * 7000))), 0.3)
+    endless = Request(messages=user("word " * 3000), grammar='root ::= " a" root', max_tokens=5000)
+    with pytest.raises(TimeoutError):  # a GPU reads any prompt at once, so the reply must be long too
+        await asyncio.wait_for(model.generate(endless), 0.3)
     reply = await model.generate(Request(messages=user("Hi"), max_tokens=2))
     assert reply.usage.output_tokens == 2
 

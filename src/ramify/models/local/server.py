@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import http.client
 import json
+import logging
 import os
 import secrets
 import shutil
@@ -16,6 +17,7 @@ from typing import Any
 
 from ramify.errors import ModelError
 from ramify.models.local.cores import usable_cores
+from ramify.models.local.gpu import ALL_LAYERS, gpus, layers_to_try, room_on_gpus
 
 _LONGEST_SOCKET_PATH = 100
 
@@ -55,7 +57,6 @@ class Server:
         params.n_ctx = context_tokens
         params.n_parallel = 1
         params.n_threads_http = 2
-        params.n_batch = params.n_ubatch = 512 if _has_gpu(xllamacpp) else 128  # a call stops between batches
         params.cache_ram_mib = 0  # prefixes are kept on disk instead
         params.slot_save_path = f"{prefix_folder}{os.sep}"
         params.chat_template = template
@@ -64,13 +65,7 @@ class Server:
         if cores := usable_cores():
             params.cpuparams.n_threads = params.cpuparams_batch.n_threads = cores
         atexit.register(self.close)
-        try:
-            self._native = xllamacpp.Server(params)
-        except RuntimeError:
-            raise ModelError(
-                f"llama.cpp could not load {weights}. It may be damaged, unsupported, or too large "
-                "for this machine's memory. After `ramify models remove`, a fetched model is fetched again."
-            ) from None
+        self._native = _load(xllamacpp, params, weights)
 
     def call(
         self, path: str, body: dict[str, Any] | None = None, on_text: Callable[[str], None] | None = None
@@ -116,6 +111,33 @@ class Server:
         return connection
 
 
+def _load(xllamacpp: Any, params: Any, weights: Path) -> Any:
+    """llama.cpp's server, with as much of the model on a GPU as leaves room for calls."""
+    params.fit_params = False
+    for layers in layers_to_try(weights):
+        params.n_gpu_layers = layers
+        params.n_batch = params.n_ubatch = 512 if layers else 128  # a call stops between batches
+        if not layers:  # or it would still read prompts on the GPU
+            params.split_mode, params.main_gpu = xllamacpp.llama_split_mode.LLAMA_SPLIT_MODE_NONE, -1
+        try:
+            native = xllamacpp.Server(params)
+        except RuntimeError:
+            continue
+        if layers and room_on_gpus() < 0:
+            del native  # which frees its memory for the next try
+            continue
+        if layers != ALL_LAYERS and gpus():
+            logging.getLogger("ramify").warning(
+                "The GPU has too little free memory for the whole model, so %s on the CPU, which is slower.",
+                f"all but {layers} of its layers run" if layers else "it runs",
+            )
+        return native
+    raise ModelError(
+        f"llama.cpp could not load {weights}. It may be damaged, unsupported, or too large "
+        "for this machine's memory. After `ramify models remove`, a fetched model is fetched again."
+    )
+
+
 def _read_stream(response: http.client.HTTPResponse, on_text: Callable[[str], None]) -> Any:
     """The last event, with the text of them all."""
     text = ""
@@ -127,8 +149,3 @@ def _read_stream(response: http.client.HTTPResponse, on_text: Callable[[str], No
                 return {**event, "content": text}
             on_text(text)
     raise http.client.IncompleteRead(b"")
-
-
-def _has_gpu(xllamacpp: Any) -> bool:
-    """llama.cpp puts as many layers on a GPU as fit there, unasked."""
-    return any("GPU" in device["type"].name for device in xllamacpp.get_device_info())
