@@ -8,6 +8,7 @@ from typing import Any
 
 import ramify
 from benchmarks.analysis.cases import SETS, Case, has_the_values, is_right, sample
+from benchmarks.analysis.single_prompt import ask_once
 from benchmarks.common.intervals import share
 from benchmarks.common.remembering import Remembering
 from benchmarks.common.results import Results
@@ -54,6 +55,7 @@ def main() -> None:
     parser.add_argument("--model", default="local")
     parser.add_argument("--team", help="in place of the one that `ramify run` would choose")
     parser.add_argument("--code-agent", action="store_true", help="measure smolagents' CodeAgent")
+    parser.add_argument("--single-prompt", action="store_true", help="measure one request to the model")
     parser.add_argument("--replies", type=Path, help="a folder that remembers replies by prompt, for tuning")
     args = parser.parse_args()
 
@@ -70,6 +72,8 @@ def main() -> None:
                 from benchmarks.analysis.code_agent import ask_code_agent
 
                 reply = ask_code_agent(model, case)
+            elif args.single_prompt:
+                reply = ask_once(model, case)
             else:
                 reply = ask_ramify(model, case, args.team)
             facts = {"id": case["id"], "level": case.get("level"), "seconds": time.monotonic() - start}

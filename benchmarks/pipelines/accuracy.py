@@ -71,7 +71,7 @@ def measure(model: ramify.Model, task: Task, args: argparse.Namespace) -> dict[s
     inputs, expected = inputs_of(task, args.data, args.work), task.expected(args.data)
     start = time.monotonic()
     if args.single_prompt:
-        reply, outputs = ask_once(model, task.goal, inputs)
+        reply, outputs = ask_once(model, task.goal, sorted(inputs.iterdir()))
     else:
         reply, outputs = ask_ramify(model, task, inputs, args)
     seconds, reply = time.monotonic() - start, _NO_ANSWER | reply

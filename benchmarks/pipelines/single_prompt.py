@@ -3,6 +3,7 @@
 import asyncio
 import re
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +20,15 @@ _INSTRUCTION = (
 _SECONDS = 60
 
 
-def ask_once(model: ramify.Model, goal: str, inputs: Path) -> tuple[dict[str, Any], list[Output]]:
+def ask_once(
+    model: ramify.Model, goal: str, files: Sequence[Path], instruction: str = _INSTRUCTION
+) -> tuple[dict[str, Any], list[Output]]:
     with duckdb.connect(config={"memory_limit": "1GB", "temp_directory": ""}) as connection:
-        shown = [_load(connection, file) for file in sorted(inputs.iterdir())]
+        shown = [_load(connection, file) for file in files]
         connection.execute("SET enable_external_access = false; SET lock_configuration = true")
         request = ramify.Request(
             messages=[
-                ramify.Message(role="system", content=_INSTRUCTION),
+                ramify.Message(role="system", content=instruction),
                 ramify.Message(role="user", content="\n\n".join([*shown, f"Goal: {goal}"])),
             ],
             prefill="```sql\n" if model.steerable else "",
@@ -68,6 +71,8 @@ def _run(connection: duckdb.DuckDBPyConnection, sql: str) -> list[Output]:
     timer = threading.Timer(_SECONDS, connection.interrupt)
     timer.start()
     try:
+        if [one.type.name for one in connection.extract_statements(sql)] == ["SELECT"]:
+            sql = f"CREATE TABLE result AS {sql}"
         connection.execute(sql)
         made = [table[1] for table in connection.execute(listing).fetchall() if table not in before]
         return [_output(connection, name) for name in made]

@@ -1,4 +1,4 @@
-"""The twenty tasks to tune on."""
+"""Twenty tasks to tune on."""
 
 import pandas as pd
 
