@@ -29,6 +29,11 @@ def points(builder, sql, kind, x, *y, by=None):
     return points_of(builder.database, builder.tables["made"], Chart(kind=kind, x=x, y=y, by=by))
 
 
+def test_repeated_averages_are_not_summed(builder):
+    bars = points(builder, "FROM (VALUES ('a', 2), ('a', 4)) AS t(town, avg_fee)", "bar", "town", "avg_fee")
+    assert (bars.y_label, bars.series) == ("mean of avg_fee", {"avg_fee": [(0, 3)]})
+
+
 def test_repeated_places_are_summed_and_the_chart_says_so(builder):
     bars = points(builder, SALES, "bar", "region", "amount")
     assert (bars.categories, bars.y_label) == (["West", r"$5 \frac{ to $9", "(empty)"], "sum of amount")

@@ -102,5 +102,5 @@ def _described(table: Table) -> str:
 def _cut(rows: Rows, out: Path | None) -> list[str]:
     if len(rows.rows) == rows.row_count:
         return []
-    rest = "Use --out DIR to get them all." if out is None else "result.csv has them all."
+    rest = "Use --out DIR to get them all." if out is None else "The result that was written has them all."
     return [f"The table holds only the first {len(rows.rows):,} of {rows.row_count:,} rows. {rest}"]

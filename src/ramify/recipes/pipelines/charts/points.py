@@ -1,6 +1,7 @@
 """What a chart shows, worked out in the database."""
 
 import math
+import re
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
@@ -23,6 +24,14 @@ _BINS = 50
 _OUTLIERS = 100
 _LARGEST = 1e150
 _SECONDS = 600
+_A_LEVEL = re.compile(
+    (
+        r"(?<![a-z])(avg|average|mean|median|rate|ratio|"
+        r"price|age|score|temp\w*)(?![a-z])"
+    ),
+    re.I,
+)
+"""The name of a figure whose sum would mean nothing."""
 
 
 @dataclass
@@ -204,10 +213,12 @@ class _Reader:
     def _sum_repeats(self) -> None:
         [(most,)] = self._ask("SELECT max(n) FROM (SELECT count(*) AS n FROM drawn__ GROUP BY series, x)")
         self._has_repeats = (most or 0) > 1
+        is_a_level = self._chart.kind != "pie" and any(map(_A_LEVEL.search, self._chart.y))
+        total = "mean" if is_a_level else "sum"
         if self._has_repeats and self._chart.y:
-            self.points.y_label = f"sum of {self.points.y_label}".removesuffix(" of ")
+            self.points.y_label = f"{total} of {self.points.y_label}".removesuffix(" of ")
         self._rows = (
-            f"SELECT min(place) AS place, x, series, sum(y) AS y FROM ({self._rows}) GROUP BY x, series"
+            f"SELECT min(place) AS place, x, series, {total}(y) AS y FROM ({self._rows}) GROUP BY x, series"
         )
 
     def _keep_categories(self, most: int, size: str, which: str, *, by_size: bool = True) -> None:
