@@ -66,3 +66,66 @@ def test_places_figures_and_parts_of_cells_can_be_queried(ask, races, sql, rows)
 )
 def test_mixed_units_and_opposites_are_not_guessed_at(ask, races, sql):
     assert not ask("Which?", races, sql).answered
+
+
+GAMES = """Day,Rival,Ground,Goals,Parking
+2024-10-05,Cork,Mill Lane,2,120 spaces
+2024-10-26,Bergen,Dock Road,1,80 spaces
+2024-11-02,Ely,Mill Lane,4,120 spaces
+2024-11-09,Mill Lane,Ely,3,9 spaces
+"""
+
+
+@pytest.fixture
+def games(tmp_path):
+    (path := tmp_path / "games.csv").write_text(GAMES)
+    return path
+
+
+def test_a_day_without_its_year_is_found_and_a_value_stays_in_the_column_that_is_named(ask, games):
+    assert "games.day has the value '2024-10-26'" in hints(ask, "Who was played on october 26?", games)
+    told = hints(ask, "How many games were at the ground Mill Lane?", games)
+    assert "games.ground has" in told and "games.rival has" not in told
+
+
+@pytest.mark.parametrize(
+    ("question", "sql", "rows"),
+    [
+        ("Who came after Bergen?", "SELECT rival FROM games WHERE rival = 'Bergen'", [["Ely"]]),
+        (
+            "Who came before Bergen?",
+            "SELECT rival FROM games WHERE row_number < (SELECT MIN(row_number) FROM games "
+            "WHERE rival = 'Bergen')",
+            [["Cork"]],
+        ),
+        (
+            "Who was first at Dock Road?",
+            "SELECT rival FROM games WHERE ground = 'Dock Road' "
+            "AND row_number = (SELECT MIN(row_number) FROM games)",
+            [["Bergen"]],
+        ),
+        ("How many goals at Mill Lane?", "SELECT COUNT(*) FROM games WHERE ground = 'Mill Lane'", [[6]]),
+        ("How many games at Mill Lane?", "SELECT COUNT(*) FROM games WHERE ground = 'Mill Lane'", [[2]]),
+        (
+            "Which is the ground with 120 spaces?",
+            "SELECT ground FROM games WHERE parking = '120 spaces'",
+            [["Mill Lane"]],
+        ),
+        ("How many had over 50?", "SELECT COUNT(*) FROM games WHERE parking > 50", [[3]]),
+    ],
+)
+def test_a_small_models_slips_about_a_list_are_mended(ask, games, question, sql, rows):
+    assert ask(question, games, sql).table.rows == rows
+
+
+@pytest.mark.parametrize(
+    ("question", "sql", "warning"),
+    [
+        ("What is the biggest ground?", "SELECT MAX(goals) FROM games", "asks for the Ground"),
+        ("Who scored?", "SELECT COUNT(*) FROM games", "only a figure"),
+        ("How many were played?", "SELECT rival FROM games", "no figure"),
+        ("Where was Cork played?", "SELECT rival FROM games WHERE rival = 'Cork'", "that the question names"),
+    ],
+)
+def test_an_answer_of_the_wrong_kind_is_warned_of(ask, games, question, sql, warning):
+    assert any(warning in text for text in ask(question, games, sql).warnings)

@@ -226,7 +226,9 @@ def test_replies(reply, expected):
 
 def test_the_main_job_end_to_end_on_a_real_small_model(small_model, tmp_path):
     (tmp_path / "orders.csv").write_text("order_id;amount\n1;5,50\n2;7,25\n3;1,00\n")
-    result = command("run", "How many orders are there?", tmp_path / "orders.csv", "--model", small_model)
+    (tmp_path / "towns.csv").write_text("town\nCork\n")  # so small a model is lost in the lesson on lists
+    files = [tmp_path / "orders.csv", tmp_path / "towns.csv"]
+    result = command("run", "How many orders are there?", *files, "--model", small_model)
     assert (result["status"], result["table"]["rows"]) == ("done", [[3]])
     assert result["usage"]["model_calls"] > 0
     assert command("rerun", result["recipe"])["answer"] == result["answer"]

@@ -65,6 +65,10 @@ class Catalogue(BaseModel):
         exact = next((table for table in self.tables if table.name.lower() == name.lower()), None)
         return exact or next((table for table in self.tables if squash(table.name) == squash(name)), None)
 
+    def of(self, names: Collection[str]) -> "Catalogue":
+        links = [link for link in self.links if link.table in names and link.target in names]
+        return Catalogue(tables=[table for table in self.tables if table.name in names], links=links)
+
     def names(self) -> list[str]:
         """Of every table and column."""
         return [name for table in self.tables for name in (table.name, *(c.name for c in table.columns))]

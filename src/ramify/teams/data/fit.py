@@ -1,10 +1,20 @@
 """Signs, in their words alone, that a query does not fit its question. They lower its weight, no more."""
 
+import re
+from collections.abc import Iterator
+
 from sqlglot import exp
 
-from ramify.teams.data.mending.draft import Draft
+from ramify.teams.data.catalogue import ColumnFacts
+from ramify.teams.data.mending.draft import Draft, conjuncts
 from ramify.teams.data.operations import wrong_operations
 from ramify.teams.data.words import FUNCTION_WORDS, fold, split, stem, stems
+
+_A_NAME = re.compile(r"^(in |at |for |on )?(who|which|where)\b", re.I)
+_WHICH = re.compile(
+    r"^(?:\w+ )?(?:which|what|who)(?: is| was)?(?: the)?(?: only| first| last| next| \w+est)? (\w+)", re.I
+)
+_A_NUMBER = re.compile(r"^how many\b|^what (is|was) the (total )?number of\b", re.I)
 
 
 def misfits(draft: Draft) -> list[str]:
@@ -13,7 +23,39 @@ def misfits(draft: Draft) -> list[str]:
         *(f"The question says {phrase!r}, and the query does not use that." for phrase in unused),
         *(f"The query adds up {name}, which only identifies rows." for name in _summed_keys(draft)),
         *wrong_operations(draft.brief.question, draft.brief.context, draft.tree),
+        *(_wrong_kind_of_answer(draft) if draft.brief.is_a_list else ()),
     ]
+
+
+def _wrong_kind_of_answer(draft: Draft) -> Iterator[str]:
+    select, question = draft.tree, draft.brief.question
+    if not isinstance(select, exp.Select) or len(select.expressions) != 1:
+        return
+    value, where = select.expressions[0].unalias(), select.args.get("where")
+    place, tests = draft.place(value), conjuncts(where.this) if where else []
+    if _A_NAME.search(question) and isinstance(value, exp.Count | exp.Sum | exp.Avg):
+        yield "The question asks which, and the query gives only a figure."
+    if _A_NUMBER.search(question) and (select.is_star or (place and _has_no_digits(place.column))):
+        yield "The question asks how many, and the query gives no figure."
+    given = {one.column.name for node in value.find_all(exp.Column) if (one := draft.place(node))}
+    if (asked := _asked_for(draft, select)) and asked not in given and not _A_NUMBER.search(question):
+        yield f"The question asks for the {asked}, and the query gives something else."
+    if place and any(
+        isinstance(test, exp.EQ) and draft.place(test.this) == place and test.right.is_string
+        for test in tests
+    ):
+        yield f"The query gives only the {place.column.name} that the question names."
+
+
+def _asked_for(draft: Draft, select: exp.Select) -> str | None:
+    """The column of text in "which team" or "what was the largest town"."""
+    found = _WHICH.search(draft.brief.question)
+    columns = (one for table in draft.tables(select).values() for one in table.columns if one.kind == "text")
+    return next((one.name for one in columns if found and _spoken(one.name) == _spoken(found[1]) != ""), None)
+
+
+def _has_no_digits(column: ColumnFacts) -> bool:
+    return column.kind == "text" and not any(map(str.isdigit, "".join(column.values)))
 
 
 def _summed_keys(draft: Draft) -> list[str]:

@@ -22,12 +22,15 @@ _MANY_PARTS = 8
 class Inputs(BaseModel):
     paths: list[Path]
     reading: dict[str, str]
+    only: list[str] = []
+    """If any, the catalogue has only these tables."""
 
     @contextlib.contextmanager
     def open(self) -> Iterator[tuple[Database, Catalogue]]:
         """Quick after the first time: both the parsed tables and their catalogue are cached."""
         with open_tables(self.paths, self.reading) as database:
-            yield database, catalogue_of(database)
+            catalogue = catalogue_of(database)
+            yield database, catalogue.of(self.only) if self.only else catalogue
 
 
 def _is_a_series(table: Table) -> bool:

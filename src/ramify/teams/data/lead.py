@@ -13,6 +13,7 @@ from ramify.teams.data.pipelines.roads import LONGEST_GOAL, Road, goals_followed
 from ramify.teams.data.prompts import conversation
 from ramify.teams.data.rope import rope_for
 from ramify.teams.data.search import Findings, find_query
+from ramify.teams.data.shortlist import narrow
 from ramify.teams.data.unchecked import answer_unchecked
 
 _TURNS_REMEMBERED = 3
@@ -36,6 +37,8 @@ async def take_road(job: ramify.Job, road: Road) -> ramify.Answer:
     inputs = Inputs(paths=job.paths, reading=job.reading)
     rope = rope_for(ramify.current_model())
     earlier = job.earlier[-_TURNS_REMEMBERED:]
+    if rope.steered:
+        inputs = await narrow(inputs, " ".join([*(turn.goal for turn in earlier), question]))
     brief = await ground(
         inputs, question, [turn.goal for turn in earlier], job.as_of or ramify.now().date(), rope
     )
@@ -45,10 +48,11 @@ async def take_road(job: ramify.Job, road: Road) -> ramify.Answer:
         return await answer_unchecked(inputs, rope, messages)
     doubt = await scope.out_of_scope(brief, messages) if rope.steered and brief.unmatched else 0.0
     beyond = ramify.Answer(text=f"I cannot tell: {scope.unmatched(brief)}. {_DEFINE_IT}", answered=False)
-    if doubt >= scope.BEYOND_DOUBT:
+    if doubt >= scope.BEYOND_DOUBT and not brief.is_a_list:  # what a list is about is seldom in its cells
         return beyond
     findings = await find_query(inputs, brief, rope, messages)
-    if doubt >= scope.DOUBTFUL and findings.confidence < _SURE_ENOUGH:
+    is_doubtful = doubt >= (scope.BEYOND_DOUBT if brief.is_a_list else scope.DOUBTFUL)
+    if is_doubtful and findings.confidence < _SURE_ENOUGH:
         return beyond
     if findings.best is None or findings.best.trial is None:
         return _cannot_tell(findings)

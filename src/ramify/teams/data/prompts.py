@@ -1,13 +1,16 @@
 """What the model is asked. The stable parts come first, so that their reading is cached."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ramify import Message, Turn
+from ramify.teams.data import list_examples
 from ramify.teams.data.grounding.brief import Brief
+from ramify.teams.data.lessons import lesson
 from ramify.teams.data.rope import Rope
 
 DECLINE = "CANNOT"
+_INSTEAD = "Now use this database instead:"
 
 _FREE = f"""You answer questions about a database with one read-only DuckDB query.
 Think as much as you need, then end with the query in a ```sql block.
@@ -102,17 +105,13 @@ def conversation(brief: Brief, earlier: Sequence[Turn], rope: Rope) -> list[Mess
     if rope.led:
         messages = [
             Message(role="system", content=_LED),
-            Message(role="user", content=f"Database:\n{_EXAMPLE_SCHEMA}"),
+            *_lesson(f"Database:\n{_EXAMPLE_SCHEMA}", _EXAMPLES),
         ]
-        for question, query in _EXAMPLES.items():
-            messages += [
-                Message(role="user", content=f"Question: {question}"),
-                Message(role="assistant", content=query),
-            ]
-        messages[-1].stable = True
+        if brief.is_a_list:
+            messages += _lesson(f"{_INSTEAD}\n{list_examples.SCHEMA}", list_examples.EXAMPLES)
     else:
         messages = [Message(role="system", content=_FREE)]
-    heading = "Now use this database instead:" if rope.led else "Database:"
+    heading = _INSTEAD if rope.led else "Database:"
     messages.append(Message(role="user", content=f"{heading}\n{brief.schema_text}", stable=brief.stable))
 
     for turn in earlier:
@@ -129,6 +128,10 @@ def conversation(brief: Brief, earlier: Sequence[Turn], rope: Rope) -> list[Mess
     ):
         lines.append(f"Today is {brief.today}.")
     return [*messages, Message(role="user", content="\n".join(lines))]
+
+
+def _lesson(setting: str, examples: Mapping[str, str]) -> list[Message]:
+    return lesson(setting, {f"Question: {question}": query for question, query in examples.items()})
 
 
 def correction(sql: str, fault: str) -> list[Message]:

@@ -10,6 +10,13 @@ FUNCTION_WORDS = frozenset(
     per s so some than that the their them then there these they this those to us was we were
     what when where whether which who whom whose with would you your""".split()  # noqa: SIM905
 )
+NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+A_COUNT = rf"(\d{{1,3}}|{'|'.join(NUMBERS)})"
+"""A pattern, for what `count_of` reads."""
+
+
+def count_of(word: str) -> int:
+    return int(word) if word.isdigit() else NUMBERS.index(word.lower())
 
 
 @lru_cache(maxsize=4096)

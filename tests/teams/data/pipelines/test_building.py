@@ -1,11 +1,13 @@
 """The whole road, with a scripted model: control flow only."""
 
 import json
+import math
 from pathlib import Path
 
 import pytest
 
 import ramify
+from ramify.models.protocol import CallUsage, Token
 from ramify.recipes.pipelines import Step
 from ramify.recipes.rerunning import rerun
 from ramify.teams.data.pipelines.sampling import samples
@@ -72,11 +74,17 @@ def test_when_every_plan_fails_there_is_no_answer_and_no_file(build, files, tmp_
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize(("function", "is_warned"), [("sum", False), ("max", True)])
-def test_a_small_models_query_is_compared_with_its_python(build, files, function, is_warned):
-    answer = build(GOAL, files(sales=SALES), *REPLIES, IN_PANDAS.format(function))
-    assert answer.table.rows == TOTALS
-    assert any("in Python, it differs in total_amount" in warning for warning in answer.warnings) == is_warned
+@pytest.mark.parametrize(("chance", "is_warned"), [(0.9, False), (0.001, True)])
+def test_a_query_over_which_the_model_hesitated_is_warned_of(build, files, chance, is_warned):
+    def reply(request):
+        text = SUM.removeprefix("SELECT") if request.prefill else "table"
+        token = Token(text=text, logprob=math.log(chance), alternatives={" town": math.log(1 - chance)})
+        message = ramify.Message(role="assistant", content=request.prefill + text)
+        return ramify.Reply(message=message, usage=CallUsage(), tokens=[token])
+
+    model = ScriptedModel(reply, context_tokens=8192, steerable=True)
+    answer = build("Build a table with who and total_amount", files(sales=SALES), model=model)
+    assert answer.answered and any("hesitated" in warning for warning in answer.warnings) == is_warned
 
 
 @pytest.mark.parametrize(("person", "rows"), [(None, 2), (lambda _: "no", 2), (lambda _: "yes", 1)])
@@ -127,7 +135,7 @@ def test_every_table_that_was_changed_is_written(build, files):
 
 def test_names_that_are_keywords_or_not_english_do_no_harm(build, files):
     goal = "Build a table called größe with who and total_amount"
-    answer = build(goal, files(**{"yield": SALES}), SUM.replace("sales", "yield"), IN_PANDAS.format("sum"))
+    answer = build(goal, files(**{"yield": SALES}), SUM.replace("sales", "yield"))
     assert (len(answer.table.rows), answer.warnings) == (3, [])
 
 
@@ -158,10 +166,10 @@ def test_a_schema_file_gives_the_tables_and_their_contracts(build, files, writte
     orders = (
         "SELECT o.id AS order_id, c.name AS buyer FROM raw_orders o JOIN customers c ON c.id = o.customer_id"
     )
-    replies = [orders, "?", "SELECT town AS name FROM customers", "SELECT name FROM customers"]
+    replies = [orders, "SELECT town AS name FROM customers", "SELECT name FROM customers"]
     answer = build("Build the models in schema.yml, in capitals", files(), *replies)
     assert build.model.requests[0].messages[-1].content.startswith("in capitals\n- order_id")
-    assert "repeats its key" in build.model.requests[3].messages[-1].content
+    assert "repeats its key" in build.model.requests[2].messages[-1].content
     assert (written("orders")[0], len(written("buyers"))) == (["order_id", "buyer"], 4)
     assert 'references = { buyer = "buyers.name" }' in Path(answer.recipe).read_text()
 

@@ -1,15 +1,20 @@
+import math
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ramify
 from ramify import Turn
+from ramify.models.protocol import CallUsage, Message, Reply, Token
 from ramify.teams.data.pipelines.forms import blanks_in
 from ramify.teams.data.pipelines.planning.by_code import plan_by_code
 from ramify.teams.data.pipelines.planning.clauses import clauses_of
+from ramify.teams.data.pipelines.planning.hearing import hear
 from ramify.teams.data.pipelines.planning.targets import read_targets, target_files
 from ramify.teams.data.pipelines.roads import goals_followed, road_for
 from ramify.teams.data.pipelines.ways.operator_grammar import called_for
+from ramify.testing import ScriptedModel
 
 WORDS = (
     "drop the rows , and then build a table with count , of ( x ) ; "
@@ -211,3 +216,44 @@ def test_a_bad_schema_names_its_line(tmp_path, text, complaint):
     (tmp_path / "schema.yml").write_text(text)
     with pytest.raises(ramify.UsageError, match=complaint):
         read_targets(target_files([tmp_path]))
+
+
+@pytest.mark.parametrize(
+    ("goal", "heard", "works"),
+    [
+        ("Where pay is blank, use the median. Return id, pay and town.", {}, ["fill", None]),
+        ("Show id and age for each loan. Missing ages should get the mean.", {}, ["fill", None]),
+        ("Give id, fee and town. Use 0 rather than blanks.", {}, [None]),
+        ("Stack both files, without double-counting any day", {}, ["stack", "deduplicate"]),
+        ("Reshape it to long: town, year, people. Drop the empties.", {}, ["unpivot"]),
+        ("I want it tall. Sort it.", {"I want it tall.": "unpivot"}, ["unpivot", None]),
+        ("Work out who each name is.", {"Work out who each name is.": "fuzzy_match"}, ["fuzzy_match", None]),
+        ("Rows came twice. Drop the copies.", {"Rows came twice.": "deduplicate"}, ["deduplicate"]),
+    ],
+)
+def test_an_operators_work_is_known_by_its_words_or_by_what_a_model_heard(goal, heard, works):
+    assert [order.work for order in plan_by_code(goal, heard).orders] == works
+
+
+def test_columns_that_were_listed_earlier_hold_for_the_last_table():
+    last = plan_by_code("Stack the files as day, visits, sales. Add so_far, a running total.").orders[-1]
+    assert list(last.columns) == ["day", "visits", "sales"] and "so_far" in last.listing
+
+
+def test_a_model_is_heeded_only_where_it_is_sure():
+    def reply(request):
+        word, chance = {"Make it tall": ("long", 0.95), "It is a log": ("edit", 0.5), "Hm": ("s", 0.9)}[
+            request.messages[-1].content
+        ]
+        token = Token(text=word, logprob=math.log(chance), alternatives={})
+        return Reply(message=Message(role="assistant", content=word), usage=CallUsage(), tokens=[token])
+
+    run = ramify.run(hear, ["Make it tall", "It is a log", "Hm"], model=ScriptedModel(reply, steerable=True))
+    assert run.output == {"Make it tall": "unpivot"}
+
+
+@pytest.mark.parametrize("ending", ["\r", "\r\n"])
+def test_a_schema_file_is_read_whatever_ends_its_lines(tmp_path, ending):
+    (tmp_path / "plain.yml").write_text(SCHEMA)
+    (tmp_path / "other.yml").write_bytes(SCHEMA.replace("\n", ending).encode())
+    assert read_targets(target_files([tmp_path / "other.yml"])) == read_targets([tmp_path / "plain.yml"])

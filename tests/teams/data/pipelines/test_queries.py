@@ -144,7 +144,7 @@ def test_a_sum_over_cancelled_rows_is_a_doubt_unless_the_goal_speaks_of_them(tab
     ("goal", "sql", "rows"),
     [
         (
-            "Give each method's share",
+            "Give each method's share, rounded",
             "SELECT method, round(SUM(amount) / SUM(SUM(amount)) OVER (PARTITION BY "
             "method), 2) AS share FROM payments GROUP BY method",
             [["card", 0.43], ["cash", 0.57]],

@@ -15,17 +15,24 @@ from ramify.teams.data.grounding.definitions import (
     sentences,
     without_exclusion,
 )
-from ramify.teams.data.grounding.lists import order_hints, partial_matches, the_list
+from ramify.teams.data.grounding.lists import (
+    days_named,
+    order_hints,
+    partial_matches,
+    the_list,
+    where_named,
+    with_places,
+)
 from ramify.teams.data.grounding.schema import describe, spelt
 from ramify.teams.data.grounding.unmatched import unmatched_words
 from ramify.teams.data.grounding.values import Match, match_values
 from ramify.teams.data.grounding.years import year_hints
 from ramify.teams.data.inputs import Inputs
 from ramify.teams.data.rope import Rope
-from ramify.teams.data.words import mention, squash, stems
+from ramify.teams.data.words import NUMBERS, mention, squash, stems
 
 _PLACES_FOR_A_PHRASE = 2
-_NUMBER_WORDS = "one two three four five six seven eight nine ten"
+_EXAMPLES_OF_A_LIST = 8
 
 
 class Brief(BaseModel):
@@ -44,6 +51,8 @@ class Brief(BaseModel):
     conditions: list[Condition]
     periods: list[Period]
     unmatched: list[str]
+    is_a_list: bool = False
+    """There is one short table, and the places of its rows may be asked about."""
 
 
 @ramify.task
@@ -74,6 +83,9 @@ def brief_for(
     notes = sentences(database.definitions)
     definitions = [sentence for sentence in notes if defines_term_of(sentence, asked)][:4]
     matches = _likeliest(catalogue, question, match_values(database, catalogue, question))
+    listed = the_list(catalogue) if as_list else None
+    if listed:
+        matches = [*where_named(question, matches), *days_named(database, listed, question)]
     left_out = match_values(database, catalogue, " ; ".join(map(excluded_part, definitions)))
     exclusions = [
         match
@@ -82,7 +94,9 @@ def brief_for(
     ]
 
     context = " ".join([asked, *definitions])
-    schema_text, stable = describe(catalogue, context, matches + exclusions, rope.schema_room, rope.examples)
+    shown = with_places(listed) if listed and rope.led else catalogue
+    examples = max(rope.examples, _EXAMPLES_OF_A_LIST * bool(listed))
+    schema_text, stable = describe(shown, context, matches + exclusions, rope.schema_room, examples)
     told = definitions
     if rope.led:  # code adds the exclusions itself: a small model loses its way over them
         told = [without_exclusion(text, [match.phrase for match in exclusions]) for text in definitions]
@@ -104,13 +118,13 @@ def brief_for(
         *told,
     ]
     unmatched = unmatched_words(question, [*catalogue.names(), *notes, *(match.phrase for match in matches)])
-    if as_list and (table := the_list(catalogue)):
-        partly = partial_matches(table, question, unmatched)
+    if listed:
+        partly = partial_matches(listed, question, unmatched)
         unmatched = [word for word in unmatched if word not in " ".join(partly).split()]
         hints += partly.values()
         hints += (
-            order_hints(table, question, [*partly, *(match.phrase for match in matches)])
-            if not periods and _is_in_order(database, table)
+            order_hints(listed, question, [*partly, *(match.phrase for match in matches)])
+            if not periods and _is_in_order(database, listed)
             else []
         )
     return Brief(
@@ -125,6 +139,7 @@ def brief_for(
         exclusions=exclusions,
         conditions=conditions,
         unmatched=unmatched,
+        is_a_list=listed is not None,
         periods=[*periods, *(period for goal in earlier for period in find_periods(goal, today))],
     )
 
@@ -142,7 +157,7 @@ def _is_in_order(database: Database, table: TableFacts) -> bool:
 def _likeliest(catalogue: Catalogue, text: str, matches: list[Match]) -> list[Match]:
     """Without words that only name a table or a column, and with each phrase in its likeliest columns."""
     said = stems(text)
-    names = stems(" ".join([*catalogue.names(), _NUMBER_WORDS]))
+    names = stems(" ".join([*catalogue.names(), *NUMBERS]))
     kept: list[Match] = []
     for match in sorted(matches, key=lambda m: -mention(m.column, said) - mention(m.table, said)):
         only_a_name = match.phrase.islower() and stems(match.phrase) <= names

@@ -12,6 +12,7 @@ _NUMBER = re.compile(
     r"(?<![\w.,/:-])(\d+(?:,\d{3})*(?:\.\d+)?)(?![\w/:-]|[.,]\d)\s*(%|percent|thousand|million|billion)?",
     re.I,
 )
+_WORD_AND_NUMBER = re.compile(r"[a-z] \d|\d\w* [a-z]", re.I)
 _SCALES = {"%": 0.01, "percent": 0.01, "thousand": 1e3, "million": 1e6, "billion": 1e9}
 
 
@@ -30,6 +31,7 @@ def find_conditions(
         rest = rest.replace(period.phrase, " ")
     phrases = [quote.strip(" .,?") for quote in _QUOTED.findall(rest)]
     phrases += [match.phrase for match in matches if _is_proper_name(match.phrase, question)]
+    phrases += [match.phrase for match in matches if _WORD_AND_NUMBER.search(match.phrase)]
     for phrase in dict.fromkeys(phrases):
         if phrase and phrase in rest and not (stems(phrase) and stems(phrase) <= named):
             cells = [match.value for match in matches if match.phrase == phrase]

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from ramify.teams.data.catalogue import Catalogue, ColumnFacts, TableFacts, literal
+from ramify.files import Database
+from ramify.teams.data.catalogue import Catalogue, ColumnFacts, TableFacts, literal, quoted
 from ramify.teams.data.grounding.schema import spelt
+from ramify.teams.data.grounding.values import Match
 from ramify.teams.data.words import FUNCTION_WORDS, split
 
 PLACE = "row_number"
@@ -22,6 +24,11 @@ _BESIDE = re.compile(
     ),
     re.I,
 )
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_MONTH, _DAY = f"({'|'.join(_MONTHS)})", r"(\d\d?)(?:st|nd|rd|th)?"
+_A_DAY = re.compile(rf"\b(?:{_MONTH} {_DAY}|{_DAY} (?:of )?{_MONTH})\b(?!,? \d{{4}})", re.I)
+_A_FIGURE = re.compile(r"[^\w]{0,2}\d[\d,]*(\.\d+)?(?![\d:/–-])\D*(\(.*\)|\[.*\])?\W*")
+_FIGURES = 0.7
 _COMPARES = re.compile(r"how many|number of|\btotal\b|\b(above|below) \d|\bor\b", re.I)
 
 
@@ -30,15 +37,55 @@ def the_list(catalogue: Catalogue) -> TableFacts | None:
     return catalogue.tables[0] if is_one and not catalogue.tables[0].column(PLACE) else None
 
 
-def order_hints(table: TableFacts, question: str, values: Sequence[str]) -> list[str]:
-    """`values` are the question's phrases that are in cells."""
+def with_places(table: TableFacts) -> Catalogue:
+    """As a small model is shown it. Mending reads the number in `12 km`, so such a column is of numbers."""
+    place = ColumnFacts(
+        name=PLACE, type="INT", kind="number", unique=True, has_nulls=False, values=[], complete=False
+    )
+    columns = [
+        one.model_copy(update={"kind": "number"}) if holds_figures(one) else one for one in table.columns
+    ]
+    return Catalogue(tables=[table.model_copy(update={"columns": [place, *columns]})], links=[])
+
+
+def where_named(question: str, matches: Sequence[Match]) -> list[Match]:
+    """In "the album Salt", that is an album, though a song has the same name."""
+    said = " ".join(split(question))
+    named = [one for one in matches if " ".join(split(f"{one.column} {one.phrase}")) in said]
+    return [one for one in matches if one in named or all(one.phrase != other.phrase for other in named)]
+
+
+def days_named(database: Database, table: TableFacts, question: str) -> list[Match]:
+    """A day without its year, where only one year has it."""
+    matches = []
+    for found in _A_DAY.finditer(question):
+        month, day = _MONTHS.index((found[1] or found[4]).lower()) + 1, int(found[2] or found[3])
+        for column in (one for one in table.columns if one.kind == "date"):
+            name = quoted(column.name)
+            is_it = f"month({name}) = {month} AND day({name}) = {day}"
+            days = database.query(f"SELECT DISTINCT {name} FROM {quoted(table.name)} WHERE {is_it}").rows
+            if len(days) == 1:
+                value = str(days[0][0])
+                matches.append(Match(phrase=found[0], table=table.name, column=column.name, value=value))
+    return matches
+
+
+def step_aside(question: str, values: Sequence[str]) -> int:
+    """1 if the row after one with such a value is asked for, -1 for the row before it, or else 0."""
     beside = _BESIDE.search(question)
     rest = f" {' '.join(split(question[beside.end() :]))} " if beside else ""
     names_a_row = any(f" {' '.join(split(value))} " in rest for value in values)
-    if beside and names_a_row and not _COMPARES.search(question):
-        sign = "+" if re.match("after|next|below|follow", beside[0], re.I) else "-"
+    if not beside or not names_a_row or _COMPARES.search(question):
+        return 0
+    return 1 if re.match("after|next|below|follow", beside[0], re.I) else -1
+
+
+def order_hints(table: TableFacts, question: str, values: Sequence[str]) -> list[str]:
+    """`values` are the question's phrases that are in cells."""
+    if step := step_aside(question, values):
+        word, sign = ("after", "+") if step > 0 else ("before", "-")
         form = f"WHERE {PLACE} = (SELECT MIN({PLACE}) FROM {spelt(table.name)} WHERE ...) {sign} 1"
-        return [f"The row {'after' if sign == '+' else 'before'} another is {form}."]
+        return [f"The row {word} another is {form}."]
     if end := _AT_AN_END.search(question):
         is_last = end[0].lower().startswith(("last", "bottom"))
         return [f"The {'last' if is_last else 'first'} row is ORDER BY {PLACE}{' DESC' * is_last} LIMIT 1."]
@@ -78,3 +125,10 @@ def holding(text: str, column: ColumnFacts) -> list[str]:
         for cell, said in cells.items()
         if words in said and not re.search((f" (not|non|no){words}"), said)
     ]
+
+
+def holds_figures(column: ColumnFacts) -> bool:
+    """All in one unit, or 900 MB would be more than 2 GB."""
+    figures = [value for value in column.values if _A_FIGURE.fullmatch(value)]
+    units = {re.sub(r"[(\[].*|[\W\d]|(?<=\d)(st|nd|rd|th)\b|s\b", "", value).lower() for value in figures}
+    return column.kind == "text" and len(figures) > _FIGURES * len(column.values) and len(units) == 1

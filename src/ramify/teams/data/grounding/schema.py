@@ -61,10 +61,17 @@ def relevant_columns(
     return chosen
 
 
+def by_relevance(catalogue: Catalogue, question: str, matches: Sequence[Match]) -> list[TableFacts]:
+    """Among many tables with like names, a column that is named in full tells most."""
+    relevance = _Relevance(catalogue, question, matches)
+    return sorted(catalogue.tables, key=lambda one: -relevance.of_table(one) - 2 * relevance.of_columns(one))
+
+
 class _Relevance:
     def __init__(self, catalogue: Catalogue, question: str, matches: Sequence[Match]) -> None:
         self._catalogue = catalogue
         self._said = stems(question)
+        self._said |= {"year"} if len(set(re.findall(r"\b(?:19|20)\d\d\b", question))) > 1 else set()
         self._matched = {(match.table, match.column) for match in matches}
         self._words = {
             t.name: stems(" ".join([t.title, *(c.name for c in t.columns)])) for t in catalogue.tables
@@ -80,6 +87,10 @@ class _Relevance:
         )
         held = sum(self._rarity[word] for word in self._words[table.name] & self._said)
         return 3 * named + held + 2 * self._rarest * any(name == table.name for name, _ in self._matched)
+
+    def of_columns(self, table: TableFacts) -> float:
+        named = {word for one in table.columns if stems(one.name) <= self._said for word in stems(one.name)}
+        return sum(self._rarity[word] for word in named)
 
     def columns(self, table: TableFacts, most: int) -> list[ColumnFacts]:
         keys = self._catalogue.key_columns(table)

@@ -2,7 +2,7 @@
 
 import re
 
-from ramify.teams.data.catalogue import Catalogue
+from ramify.teams.data.catalogue import Catalogue, ColumnFacts
 from ramify.teams.data.grounding.schema import spelt
 from ramify.teams.data.words import mention, split, stems
 
@@ -28,6 +28,11 @@ def year_hints(catalogue: Catalogue, question: str, context: str) -> list[str]:
     return []
 
 
+def _numbers_years(column: ColumnFacts) -> bool:
+    is_named = column.kind == "number" and "year" in split(column.name)
+    return is_named and all(_YEAR.match(value.removesuffix(".0")) for value in column.values)
+
+
 def _year_of_a_row(catalogue: Catalogue, context: str) -> str | None:
     """From the one date or year column that the question points to most."""
     said = stems(context)
@@ -38,6 +43,6 @@ def _year_of_a_row(catalogue: Catalogue, context: str) -> str | None:
         )
         for table in catalogue.tables
         for column in table.columns
-        if column.kind in ("date", "timestamp") or (column.kind == "number" and "year" in split(column.name))
+        if column.kind in ("date", "timestamp") or _numbers_years(column)
     )
     return options[-1][1] if len(options) == 1 or (options and options[-1][0] > options[-2][0]) else None

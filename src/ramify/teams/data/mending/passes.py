@@ -18,7 +18,7 @@ from ramify.teams.data.mending.intent import (
     list_either_once,
 )
 from ramify.teams.data.mending.joins import drop_needless_joins, mend_join_conditions
-from ramify.teams.data.mending.lists import read_figures
+from ramify.teams.data.mending.lists import mend_list_habits, read_figures
 from ramify.teams.data.mending.literals import apply_exclusions, mend_literals
 from ramify.teams.data.mending.names import mend_columns, mend_tables
 from ramify.teams.data.mending.windows import mend_functions, mend_windows
@@ -68,6 +68,7 @@ def _run_passes(draft: Draft, *, habits: bool) -> None:
         drop_unasked_count(draft)
         intersect_both(draft)
         list_either_once(draft)
+        mend_list_habits(draft)
     read_figures(draft)
 
 

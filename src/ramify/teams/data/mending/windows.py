@@ -50,3 +50,12 @@ def mend_functions(draft: Draft) -> None:
             call.replace(exp.func("julian", exp.cast(call.expressions[0], "TIMESTAMP")))
         elif call.name.lower() == "date_format" and len(call.expressions) == 2:
             call.replace(exp.TimeToStr(this=call.expressions[0], format=call.expressions[1]))
+    for part in list(draft.tree.find_all(exp.Extract)):
+        span = part.expression.unnest()
+        if part.name.lower() in ("day", "days") and isinstance(span, exp.Sub) and not span.find(exp.Interval):
+            part.replace(exp.DateDiff(this=span.left, expression=span.right, unit=exp.var("DAY")))
+    for count in list(draft.tree.find_all(exp.Count)):  # it would count the zeros too
+        otherwise = count.this.args.get("default") if isinstance(count.this, exp.Case) else None
+        if otherwise is not None and otherwise.is_int and otherwise.name == "0":
+            otherwise.pop()
+            draft.record("counted only the rows that meet the condition")

@@ -6,16 +6,15 @@ import ramify
 from ramify.kernel.questions import consult_if_attended
 from ramify.recipes.pipelines import Unanswered, answer_rows
 from ramify.recipes.pipelines.pipeline import Ask
+from ramify.teams.data.forks import Fork, follow
 from ramify.teams.data.pipelines import library
 from ramify.teams.data.pipelines.bench import at_bench
-from ramify.teams.data.pipelines.comparing import Gist, gist_of
 from ramify.teams.data.pipelines.desk import Desk, Doubt, Fault
 from ramify.teams.data.pipelines.planning.order import Order
 from ramify.teams.data.pipelines.ways import WAYS
 from ramify.teams.data.pipelines.ways.fitting import as_meant, finish_table
 from ramify.teams.data.pipelines.ways.prompting import sent_back
 
-_MADE_TWICE_UP_TO = 1_000_000
 _WRITINGS = {"prepare": 2, "build": 2, "analyse": 3}
 """For each way. An analysis has the fewest ways."""
 
@@ -26,9 +25,8 @@ class Trial(BaseModel):
     fault: str | None = None
     misfits: list[str] = []
     doubts: list[Doubt] = []
-    way: str = ""
-    gist: Gist | None = None
-    """Of a new table, if it is small enough to be made a second time."""
+    chance: float = 1.0
+    """The model's own probability for its reply, where it gives one. It is 0 if another way failed first."""
     unanswered: tuple[Ask, list[str]] | None = None
 
 
@@ -37,25 +35,17 @@ async def carry_out(desk: Desk, order: Order, ways: list[str]) -> Trial:
     """By the first way that works. A table that only seems not to fit is kept if none is better."""
     ramify.note(order.text)
     trials: list[Trial] = []
+    has_failed = False
     for way in ways:
         has_a_table = any(trial.desk for trial in trials)
         trials += await _write(desk, order, way, 1 if has_a_table else _WRITINGS[order.phase])
         if any(trial.desk and not trial.misfits for trial in trials):
             break
+        has_failed |= way == "sql"
     working = [trial for trial in trials if trial.desk]
+    if has_failed and working:
+        working[-1].chance = 0
     return min(working, key=lambda trial: len(trial.misfits)) if working else trials[-1]
-
-
-@ramify.task(name="second opinion")
-async def disagreement(desk: Desk, order: Order, gist: Gist) -> str | None:
-    """How the same order turns out in Python, written with no sight of the SQL. None if that is no guide."""
-    reply = await ramify.generate(await brief_the_model(desk, order, "python"))
-    trial = Trial() if reply.truncated else await try_reply(desk, order, "python", reply.message.content)
-    difference = gist.difference(trial.gist) if trial.gist and not trial.misfits else None
-    ramify.note(
-        difference or ("it agrees" if trial.gist and not trial.misfits else "it gave no table that fits")
-    )
-    return difference
 
 
 async def _write(desk: Desk, order: Order, way: str, writings: int) -> list[Trial]:
@@ -64,8 +54,9 @@ async def _write(desk: Desk, order: Order, way: str, writings: int) -> list[Tria
         if trial.desk and not trial.misfits:
             trial.desk.reused.append(f"{order.text} (from run {kept.run})")
             return [trial]
-    first, trials, replies = await brief_the_model(desk, order, way), [], []
-    request = first
+    if (first := await brief_the_model(desk, order, way)) is None:
+        return [Trial()]
+    request, trials, replies = first, [], []
     for number in range(1, writings + 1):
         reply = await ramify.generate(request)
         text, complaint = reply.message.content, ""
@@ -73,6 +64,8 @@ async def _write(desk: Desk, order: Order, way: str, writings: int) -> list[Tria
             trials.append(Trial(fault="The model's reply was too long."))
         elif text not in replies:
             trials.append(await _tried(desk, order, way, text))
+            if reply.tokens:
+                trials[-1].chance, _ = follow(Fork(start=request.prefill), reply.tokens)
             if not (complaint := trials[-1].fault or " ".join(trials[-1].misfits)):
                 break
         replies.append(text)
@@ -120,7 +113,7 @@ async def settle(doubts: list[Doubt]) -> tuple[dict[str, str], dict[str, str]]:
 
 
 @ramify.tool(name="gather the facts")
-def brief_the_model(desk: Desk, order: Order, way: str) -> ramify.Request:
+def brief_the_model(desk: Desk, order: Order, way: str) -> ramify.Request | None:
     with at_bench(desk) as bench:
         return WAYS[way].request(bench, as_meant(bench, order))
 
@@ -144,12 +137,4 @@ def try_reply(desk: Desk, order: Order, way: str, reply: str) -> Trial:
         misfits = list(dict.fromkeys(bench.misfits))
         bench.desk.learnt += [(way, entry)] if entry and not misfits else []
         ramify.note("; ".join(dict.fromkeys([*misfits, *bench.remarks])) or "passed")
-        trial = Trial(desk=bench.desk, misfits=misfits, doubts=bench.doubts, way=way)
-        if (
-            order.phase == "build"
-            and max(one.row_count for one in bench.builder.tables.values()) <= _MADE_TWICE_UP_TO
-        ):
-            trial.gist = gist_of(
-                bench.builder.database, bench.builder.tables[bench.desk.current[bench.desk.latest]]
-            )
-        return trial
+        return Trial(desk=bench.desk, misfits=misfits, doubts=bench.doubts)

@@ -57,7 +57,7 @@ class Bench:
         tables = [self.facts(n).model_copy(update={"name": shown}) for shown, n in self.desk.current.items()]
         catalogue = Catalogue(tables=tables, links=find_links(self.view, tables))
         known = {(link.table, link.columns) for link in catalogue.links}
-        for link in self.files.links:  # a filter may leave too few matches for the link to be found again
+        for link in [*self.desk.links, *self.files.links]:  # too few matches may be left to find it again
             ours, theirs = catalogue.table(link.table), catalogue.table(link.target)
             if ours and theirs and (link.table, link.columns) not in known:
                 is_whole = all(map(ours.column, link.columns)) and all(map(theirs.column, link.references))

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from ramify.recipes.pipelines.pipeline import Step
+from ramify.teams.data.catalogue import Link
 from ramify.teams.data.inputs import Inputs
 from ramify.teams.data.rope import Rope
 
@@ -54,6 +55,8 @@ class Desk(BaseModel):
     """The instructions since `schema_shown`, each with the calls that carried it out."""
     hints: dict[str, str] = {}
     """By name, what each flag means that a step has added."""
+    links: list[Link] = []
+    """Those that a step has made, between tables as a model is shown them."""
     learnt: list[tuple[str, Kept]] = []
     """For the library, if all goes well. Each is with the way in which it was written."""
     reused: list[str] = []

@@ -4,12 +4,13 @@ import re
 
 from pydantic import BaseModel
 
+from ramify.teams.data.words import A_COUNT, count_of
+
 _BLANK = re.compile(
     r"(?P<start>[@#](?P<marked>[^\W\d]\w*)\[|\b(?P<label>[^\W\d]\w*) ?[:=] ?(?=[<{]))"
     r"(?P<inside>(?<=\[)[^\]\n]*(?=\])|<[\w /|,-]+>|\{[\w /|,-]+\})"
 )
-_PLACES = re.compile(r"\b(\d|one|two|three|four|five|six) decimal", re.I)
-_COUNTS = ["zero", "one", "two", "three", "four", "five", "six"]
+_PLACES = re.compile(rf"\b{A_COUNT} decimal", re.I)
 _QUOTED = re.compile(r"""["“']([^"”'\n]{1,40}?)[.,]?["”']""")
 
 
@@ -34,7 +35,7 @@ def blanks_in(goal: str) -> list[Blank]:
             Blank(
                 name=name,
                 template=f"{match['start']}{{{name}}}{']' * bool(match['marked'])}",
-                decimals=_count(places.pop()) if len(places) == 1 else None,
+                decimals=count_of(places.pop()) if len(places) == 1 else None,
                 options=quoted if len(quoted) > 1 and re.search(r"\b(either|one of)\b", said) else [],
             )
         )
@@ -49,7 +50,3 @@ def _said_about(text: str, names: list[str], *, alone: bool) -> str:
         ):
             return found[0]
     return text if alone else ""
-
-
-def _count(word: str) -> int:
-    return int(word) if word.isdigit() else _COUNTS.index(word)

@@ -1,13 +1,15 @@
 """Following a plan, phase by phase. An order that fails is redone together with the rest of its phase."""
 
 import ramify
-from ramify.teams.data.pipelines.agent import Trial, carry_out, disagreement
+from ramify.teams.data.pipelines.agent import Trial, carry_out
 from ramify.teams.data.pipelines.desk import Desk
 from ramify.teams.data.pipelines.forms import blanks_in
+from ramify.teams.data.pipelines.outlying import set_outliers_aside, wants_the_others
 from ramify.teams.data.pipelines.planning.order import Order, Plan, merged
-from ramify.teams.data.pipelines.ways.column_by_column import WIDE
 
 _SHORT_QUESTION = 160
+_SURE_ENOUGH = 0.015
+"""A long query is never likely. In tuning, this flagged half the wrong ones and a fifth of the right."""
 
 
 async def follow(desk: Desk, plan: Plan) -> Trial:
@@ -48,22 +50,26 @@ async def build_phase(start: Desk, orders: list[Order], in_python: bool) -> Tria
     if last.phase == "prepare" and last not in put_off:
         last = last.model_copy(update={"text": "Keep every column."})
     order = merged([*(one for one in put_off if one is not last), last])
+    whole = desk
+    if desk.rope.led and desk.hints and wants_the_others(order):
+        desk = await set_outliers_aside(desk)
     trial = await carry_out(desk, order, ["python"] if in_python else _ways(desk, order))
+    if trial.desk and desk is not whole:  # a later table may want the outliers
+        trial.desk.current, trial.desk.hints = trial.desk.current | whole.current, whole.hints
     if trial.desk is None and desk.steps != start.steps:
         ramify.note("redoing the phase as one step")
         desk, order = start, merged(orders)
         trial = await carry_out(desk, order, ["sql"])
     if trial.desk is None:
         return trial
-    is_new_sql = trial.way == "sql" and trial.desk.reused == desk.reused
-    if trial.gist and is_new_sql and desk.rope.led and not trial.misfits and len(order.columns) < WIDE:
-        difference = await disagreement(desk, order, trial.gist)
-        trial.misfits += (
-            [f"Written a second time, in Python, {difference}. Check its SQL."] if difference else []
-        )
+    is_unsure = trial.chance < _SURE_ENOUGH or any(one.needs_operator for one in put_off)
+    if desk.rope.steered and order.phase == "build" and is_unsure and not trial.misfits:
+        trial.misfits.append("The model hesitated while it wrote it. Check its step.")
     trial.desk.warnings += [
         f"{trial.desk.latest} may not be what you asked for. {one}" for one in trial.misfits
     ]
+    if trial.desk.hints and order.name:  # beside the flag, a small model would join the rows that were picked
+        trial.desk.current.pop(order.name, None)
     return trial
 
 

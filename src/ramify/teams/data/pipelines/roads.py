@@ -8,6 +8,7 @@ from ramify.teams.data.pipelines.forms import blanks_in
 from ramify.teams.data.pipelines.planning.clauses import CHART, LEAD_IN, PREPARE, clauses_of, sentences_of
 from ramify.teams.data.pipelines.planning.naming import columns_named
 from ramify.teams.data.pipelines.planning.targets import targets_of
+from ramify.teams.data.pipelines.planning.work import work_in
 
 Road = Literal["query", "pipeline", "analysis"]
 
@@ -44,7 +45,7 @@ def road_for(job: ramify.Job) -> Road:
     """A follow-up that would be a question by itself stays on the road of the goal before it."""
     if len(job.goal) > LONGEST_GOAL:
         return "query"  # which refuses it
-    road = _road_of(job.goal)
+    road = _road_of(job.goal, is_kept=job.out is not None)
     if road == "query" and (followed := goals_followed(job)):
         return _road_of(followed[0])
     return "pipeline" if road == "query" and "?" not in job.goal and targets_of(job) else road
@@ -60,7 +61,8 @@ def goals_followed(job: ramify.Job) -> list[str]:
     return goals
 
 
-def _road_of(goal: str) -> Road:
+def _road_of(goal: str, *, is_kept: bool = False) -> Road:
+    """With `is_kept`, the person has said where the result is to go."""
     if blanks_in(goal) or _STATISTICS.search(goal):
         return "analysis"
     clauses = [clause for sentence in sentences_of(goal) for clause in clauses_of(sentence)]
@@ -71,6 +73,10 @@ def _road_of(goal: str) -> Road:
     if not asks:
         makes |= any(map(_CHANGES.match, clauses)) or any(map(_CHOOSES_ROWS.match, clauses[:1]))
         makes |= len(clauses) > 1 and len(goal) > _LONGER_THAN_A_QUESTION
+    makes |= len(clauses) > 1 and (
+        bool(columns) or any(work_in(one) not in (None, "outliers") for one in clauses)
+    )
+    makes |= is_kept and len(sentences_of(goal)) > 1 and len(goal) > _LONGER_THAN_A_QUESTION / 2
     if makes:
         return "pipeline"
     return "analysis" if _OUTLIERS.search(goal) else "query"

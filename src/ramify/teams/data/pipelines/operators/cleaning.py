@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from ramify.teams.data.catalogue import ColumnFacts, literal
 from ramify.teams.data.pipelines.desk import Fault
-from ramify.teams.data.pipelines.operators.calls import items, unquoted
+from ramify.teams.data.pipelines.operators.calls import items, named, unquoted
 from ramify.teams.data.pipelines.operators.casts import conversion
 from ramify.teams.data.pipelines.operators.columns import pairs
 from ramify.teams.data.pipelines.operators.subject import Subject, one_of, over, written
@@ -54,9 +54,10 @@ def _one_spelling(column: ColumnFacts) -> str | None:
     return f"CASE lower(trim({name})){cases}\n      ELSE trim({name})\n    END"
 
 
-def normalise(on: Subject, columns: str, to: str = "trim") -> None:
+def normalise(on: Subject, columns: str, *to: str) -> None:
     """Trims text, and puts it `to` `lower`, `upper` or `title` case, or keeps only its `digits`."""
-    form = _CASES[one_of(items(to)[-1] if items(to) else "trim", list(_CASES))]
+    ways = [one_of((named(one) or ("", one))[1], list(_CASES)) for given in to for one in items(given)]
+    form = _CASES[next((way for way in ways if way != "trim"), "trim")]
     squeezes = on.says(
         r"collaps|squeez|(double|repeated|multiple|inner|internal|extra|runs of)\w* (white)?space"
     )
@@ -126,6 +127,8 @@ def fill(on: Subject, columns: str, value: str, by: str = "", order: str = "") -
         order = order or (written(dates[0].name) if len(dates) == 1 else "")
     for column in on.columns(columns):
         name = written(column.name)
+        if not column.has_nulls and not on.says(r"fill|impute|carr"):  # the gaps are a later table's
+            raise Fault(f"{column.name} has no empty cells.")
         if word in _NEIGHBOURS:
             keys = f"{on.order(order)}, row_order" if order else "row_order"
             filler = _NEIGHBOURS[word].format(name, over(groups, f"ORDER BY {keys} {_FRAMES[word]}"))

@@ -3,12 +3,15 @@
 from ramify.teams.data.pipelines.desk import Fault
 from ramify.teams.data.pipelines.operators.calls import named, unquoted
 from ramify.teams.data.pipelines.operators.subject import Subject, listed, written
+from ramify.teams.data.words import mention, stems
 
 
 def compute(on: Subject, *assignments: str) -> None:
     """Each is `column = expression`, and adds or replaces that column. Window functions may be used."""
     values: dict[str, str] = {}
-    for name, text in pairs(assignments):
+    given = pairs(assignments)
+    asked = [pair for pair in given if mention(pair[0], stems(f"{on.instruction} {on.bench.desk.goal}"))]
+    for name, text in asked if asked and on.bench.desk.rope.led else given:  # it copies from its examples
         if any(earlier.lower() in text.lower() for earlier in values):
             _compute(on, values)
             values = {}

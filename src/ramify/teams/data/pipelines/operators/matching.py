@@ -5,7 +5,7 @@ from difflib import SequenceMatcher, get_close_matches
 from itertools import product
 
 from ramify.plurals import counted
-from ramify.teams.data.catalogue import ColumnFacts, TableFacts, literal
+from ramify.teams.data.catalogue import ColumnFacts, Link, TableFacts, literal
 from ramify.teams.data.pipelines.desk import Fault
 from ramify.teams.data.pipelines.operators.calls import items, named, unquoted
 from ramify.teams.data.pipelines.operators.subject import Subject, one_of, written
@@ -67,6 +67,9 @@ def fuzzy_match(on: Subject, column: str, other: str, other_column: str) -> None
         f"(coalesce(nearest.name, given.{name}) AS {name})\n"
         f"FROM {on.numbered} AS given\nLEFT "
         f"JOIN nearest ON given.{name} = nearest.spelling\nORDER BY row_order"
+    )
+    on.bench.desk.links.append(
+        Link(table=on.name, columns=(ours.name,), target=known.name, references=(theirs.name,))
     )
     on.add("matched", sql=sql, rows="same")
     [[left, example]] = on.ask(
@@ -160,6 +163,7 @@ def stack(on: Subject, *others: str, into: str = "") -> None:
         ]:
             on.assume(f"Beside {on.name}, in {name} {', '.join(renamed)}.")
     asked = _as_listed(on, [pair for pairs in lined_up.values() for pair in pairs.items()])
+    into = into if not into.startswith("[") else ""
     selects = []
     for name, part in parts.items():
         names = {column.name: lined_up[name].get(column.name, column.name) for column in part.facts.columns}
@@ -173,13 +177,19 @@ def stack(on: Subject, *others: str, into: str = "") -> None:
 
 
 def _as_listed(on: Subject, pairs: list[tuple[str, str]]) -> dict[str, str]:
-    """For our columns, the names that the instruction gives them, where those are part of either table's."""
-    asked = {}
-    for wanted in columns_named("", on.instruction)[0]:
-        holders = {ours for theirs, ours in pairs if stems(wanted) <= stems(theirs)}
-        if len(holders) == 1 and not on.facts.column(wanted):
-            asked[holders.pop()] = wanted
-    return asked
+    """For our columns, the names that the instruction gives them: by their words, or as the only one left."""
+    wanted = list(columns_named("", on.instruction)[0])
+    spare = [(theirs, ours) for theirs, ours in pairs if squash(ours) not in map(squash, wanted)]
+    asked: dict[str, str] = {}
+    for name in (one for one in wanted if not on.facts.column(one)):
+        likeness = {
+            ours: mention(name, stems(f"{theirs} {ours}")) for theirs, ours in spare if ours not in asked
+        }
+        best = [ours for ours, score in likeness.items() if score == max(likeness.values()) > 0]
+        asked |= {best[0]: name} if len(best) == 1 else {}
+    nameless = [name for name in wanted if not on.facts.column(name) and name not in asked.values()]
+    left = {ours for _, ours in spare if ours not in asked}
+    return asked | ({left.pop(): nameless[0]} if len(nameless) == len(left) == 1 else {})
 
 
 def _lined_up(theirs: TableFacts, ours: TableFacts) -> dict[str, str]:

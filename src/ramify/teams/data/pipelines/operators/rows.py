@@ -8,10 +8,11 @@ from ramify.teams.data.catalogue import ColumnFacts
 from ramify.teams.data.pipelines.desk import Fault
 from ramify.teams.data.pipelines.operators.calls import items, unquoted
 from ramify.teams.data.pipelines.operators.subject import Subject, listed, number, one_of, over, written
-from ramify.teams.data.words import stems
+from ramify.teams.data.words import mention, stems
 
 _METHODS = {"iqr": "IQR|quartile", "z": "standard deviation|z[- ]?score|sigma"}
 _NAMES_NO_KEY = r"(drop|remove|delete)( the| any| all)? duplicate(s| rows)\W*"
+_WHOLE_ROWS = r"(exact|identical|full)\w* (duplicate|cop|repeat|rows)"
 _DROPS = r"drop|remov|exclud|leav|without|filter|discard|ignor|delet"
 _COPIES_LISTED_UP_TO = 1_000_000
 """Rows. Beyond them, listing the copies and keeping the order would take longer than all else."""
@@ -38,7 +39,8 @@ def deduplicate(on: Subject, by: str = "", keep: str = "first", order: str = "")
     key, is_last = on.columns(by) if by else [], one_of(keep, ["first", "last"]) == "last"
     if is_last and re.search(r"\bdesc", order, re.I):  # both say "the latest"
         is_last = False
-    if len(key) == len(on.facts.columns) or re.fullmatch(_NAMES_NO_KEY, on.instruction, re.I):
+    is_whole = re.fullmatch(_NAMES_NO_KEY, on.instruction, re.I) or on.says(_WHOLE_ROWS)
+    if len(key) == len(on.facts.columns) or is_whole:
         key = []
     if not key and not on.says(r"exact|identical|\b(every|all( the)?) (column|field)|full"):
         key, is_last = _key_meant(on), True
@@ -93,7 +95,9 @@ def outliers(
 ) -> None:
     """`method` is `iqr` or `z`. `action` is `drop`, `keep`, `cap`, or `flag` them `into` a new column."""
     name = written(on.number_column(column).name)
-    groups = over([one for one in (on.columns(by) if by else []) if not one.unique])
+    groups = over([one for one in (on.columns(by) if by else []) if _groups(on, one, column)])
+    if not re.match("drop|keep|cap|flag|remov|clip", unquoted(action), re.I):  # it is the new column's name
+        action, into = "flag", into or action
     said = [one for one, words in _METHODS.items() if on.says(words)]
     if (said[0] if len(said) == 1 else one_of(method, list(_METHODS))) == "iqr":
         first, third = (f"quantile_cont({name}, {share}) {groups}" for share in (0.25, 0.75))
@@ -107,9 +111,8 @@ def outliers(
     test, meaning = f"{name} NOT BETWEEN {low}\n    AND {high}", f"{name} is over {times:g} {measure}"
     if not on.says(r"\d"):
         on.assume(f"A row is an outlier if {meaning}.")
-    only_defines = (
-        action == "drop" and on.says(r"\b(treat|consider|define|count)s?\b") and not on.says(_DROPS)
-    )
+    defines = on.says(r"\b(treat|consider|define|count)s?\b|\b(is|are) (an? )?(outlier|unusual|suspect)")
+    only_defines = on.says("^flag as outliers") or (action == "drop" and defines and not on.says(_DROPS))
     match one_of("flag" if into or only_defines else action, ["drop", "keep", "cap", "flag"]):
         case "drop":
             _reject(on, "trimmed", {meaning: test})
@@ -123,6 +126,12 @@ def outliers(
             flag = unquoted(into) or "is_outlier"
             on.change("flagged", {flag: f"coalesce({test}, false)"}, keep_order=True)
             on.bench.desk.hints[flag] = f"{flag} is true for the outliers, and false for the other rows."
+
+
+def _groups(on: Subject, by: ColumnFacts, measured: str) -> bool:
+    """A small model groups by a column that nobody spoke of, or by the very one that is measured."""
+    is_named = mention(by.name, stems(on.instruction)) > 0 or not on.bench.desk.rope.led or not on.instruction
+    return is_named and not by.unique and by != on.column(measured)
 
 
 def top(on: Subject, count: str, order: str, by: str = "") -> None:

@@ -54,6 +54,7 @@ class Subject:
 
     def column(self, argument: str) -> ColumnFacts:
         name = unquoted(argument.removeprefix(f"{self.name}."))
+        name = name if self.facts.column(name) else unquoted(name.strip("[]"))
         names = [column.name for column in self.facts.columns]
         if column := self.facts.column(name) or self.facts.column(closest(name, names, set()) or name):
             return column

@@ -1,12 +1,14 @@
 """The plan for a small model. Code makes it from the goal's own clauses, which that model would reword."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ramify.teams.data.pipelines.planning.clauses import LEAD_IN, clauses_of, is_an_order, sentences_of
-from ramify.teams.data.pipelines.planning.kinds import RESHAPES, Kind, kind_of
+from ramify.teams.data.pipelines.planning.kinds import BY_STATISTICS, Kind, kind_of
 from ramify.teams.data.pipelines.planning.naming import columns_named, table_named
 from ramify.teams.data.pipelines.planning.order import Order, Plan
+from ramify.teams.data.pipelines.planning.work import DROP, GAP, OPERATORS, work_in
 
 _A_TABLE = re.compile(rf"{LEAD_IN}(build|create|make|produce) (me )?(an?|one) (\w+ )?table\b", re.I)
 _ANOTHER_TABLE = re.compile(r"\b(second|third|another|separate) (\w+ )?(table|file|output)\b", re.I)
@@ -15,6 +17,10 @@ _WORDS_OF_AN_OPENING = 6
 """An opening such as "I want two tables" says nothing about them unless it is longer."""
 _COMES_AFTER = re.compile(r"\b(then|finally|afterwards|(that|this) table|the results?)\b", re.I)
 _POINTS_BACK = re.compile(r"\b(it|this|that|them|these|those|the (table|results?|totals))\b", re.I)
+_RESHAPES = ("pivot", "unpivot")
+_OVERLAPS = re.compile(r"\bonce\b|\btwice\b|double[- ]count|duplicat|\brepeat", re.I)
+_ADDS = re.compile(rf"{LEAD_IN}(add|append|include|work out|compute|calculate)\b", re.I)
+_SKIPS_GAPS = re.compile(rf"\b({DROP})\b[\w ]{{0,30}}\b{GAP}", re.I)
 _VAGUE_CLEANING = re.compile(rf"{LEAD_IN}(clean|tidy)( up)?( [\w.'-]+){{1,4}}[.,:;]?", re.I)
 _SAYS_HOW_TO_CLEAN = re.compile(r"trim|strip|case\b|capital|convert|cast|pars|normali|standardi", re.I)
 
@@ -23,6 +29,7 @@ _SAYS_HOW_TO_CLEAN = re.compile(r"trim|strip|case\b|capital|convert|cast|pars|no
 class _Group:
     kind: Kind
     parts: list[str] = field(default_factory=list)
+    work: str | None = None
     name: str | None = None
     output: bool = False
 
@@ -31,19 +38,66 @@ class _Group:
         return " ".join(self.parts)
 
 
-def plan_by_code(goal: str) -> Plan:
-    clauses = [clause for sentence in sentences_of(goal) for clause in clauses_of(sentence)]
+def clauses_in(goal: str) -> list[str]:
+    return [clause for sentence in sentences_of(goal) for clause in clauses_of(sentence)]
+
+
+def plan_by_code(goal: str, heard: Mapping[str, str] | None = None) -> Plan:
+    """`heard` is what a model took some of the clauses to be for."""
+    clauses, heard = clauses_in(goal), heard or {}
+    works = _works(clauses, heard)
     grouping = _Grouping()
     for clause, following in zip(clauses, [*clauses[1:], ""], strict=False):
         if not (following and _is_a_heading(clause, following)):
-            grouping.take(clause)
+            grouping.take(clause, kind_of(clause, works[clause], heard.get(clause)), works[clause])
     groups = grouping.groups or [_Group("build", grouping.remarks)]
     groups[-1].output = True
+    done = {group.work for group in groups} - {"fill"}
+    groups = [part for group in groups for part in _with_its_operators(group, works, done)]
     orders = [_order(group, grouping.shared) for group in groups]
-    listed = re.search(r"\btable (with|of) .*", goal, re.S)
-    if listed and not orders[-1].columns and all(order.phase == "prepare" for order in orders):
-        orders[-1].columns, orders[-1].listing = columns_named("", listed[0])
+    if not orders[-1].columns and not any(one.output or one.phase == "build" for one in orders[:-1]):
+        _inherit_columns(orders)
     return Plan(orders=orders, chart=grouping.chart)
+
+
+def _works(clauses: list[str], heard: Mapping[str, str]) -> dict[str, str | None]:
+    """The operator that each calls for. A remark that rows repeat calls for none, if an order does."""
+    known = {clause: work_in(clause) for clause in clauses}
+    guessed = {one: heard[one] for one in clauses if not known[one] and heard.get(one) in OPERATORS}
+    ordered = {*known.values(), *(work for clause, work in guessed.items() if is_an_order(clause))}
+    return known | {one: work for one, work in guessed.items() if is_an_order(one) or work not in ordered}
+
+
+def _inherit_columns(orders: list[Order]) -> None:
+    """A list that came with an earlier order holds for a table that was only added to since."""
+    if orders[-1].phase == "build" and not _ADDS.match(orders[-1].text):
+        return
+    for at, order in reversed(list(enumerate(orders))):
+        lists_them = order.work in ("unpivot", "stack") or re.search(r"\btable (with|of) ", order.text)
+        if lists_them and (found := columns_named("", order.text))[0]:
+            later = " ".join(one.text for one in orders[at + 1 :])
+            orders[-1].columns, orders[-1].listing = found[0], f"{found[1]} {later}"
+            return
+
+
+def _with_its_operators(
+    group: _Group, works: Mapping[str, str | None], done: set[str | None]
+) -> list[_Group]:
+    """What a query's own clauses call for is done before it. Outliers are marked, for it to pick."""
+    before = []
+    if group.work == "stack" and _OVERLAPS.search(group.text) and "deduplicate" not in works.values():
+        output, group.output = group.output, False
+        return [group, _Group("operator", group.parts, "deduplicate", output=output)]
+    for at, part in enumerate(group.parts if group.kind == "build" else ()):
+        work = None if works.get(part) in done else works.get(part)
+        if work == "outliers" and re.search(r"\d", part):
+            before.append(_Group("operator", [f"Flag as outliers, in is_outlier: {part}"], work))
+            is_all = not table_named(part) and not columns_named("", part)[0]
+            if is_all and _POINTS_BACK.search(" ".join(group.parts[at + 1 :])):
+                group.parts[at] = "Take the outliers."
+        elif work in ("deduplicate", "fuzzy_match") or (work == "fill" and BY_STATISTICS.search(part)):
+            before.append(_Group("operator", [part], work))
+    return [*before, group]
 
 
 class _Grouping:
@@ -57,8 +111,8 @@ class _Grouping:
         """What holds for each of several tables."""
         self.chart: str | None = None
 
-    def take(self, clause: str) -> None:
-        kind, name = kind_of(clause), table_named(clause)
+    def take(self, clause: str, kind: Kind, work: str | None) -> None:
+        name = table_named(clause)
         if kind == "chart":
             self.chart = clause
             if self._shows_the_last_table(clause):
@@ -66,17 +120,17 @@ class _Grouping:
         if kind == "remark" and not self.groups:
             self.remarks.append(clause)
             return
-        group = self._group_for(clause, kind, name)
+        group = self._group_for(clause, kind, name, work)
         group.parts += [*self.remarks, clause]
         group.name, self.remarks = group.name or name, []
 
     def _shows_the_last_table(self, clause: str) -> bool:
-        made = [one for one in self.groups if one.kind == "build" or RESHAPES.search(one.text)]
+        made = [one for one in self.groups if one.kind == "build" or one.work in _RESHAPES]
         by = re.search(r"\b(?:by|per|each) (\w+)", clause, re.I)
         return bool(made) and (bool(_POINTS_BACK.search(clause)) or by is None or by[1] in made[-1].text)
 
-    def _group_for(self, clause: str, kind: Kind, name: str | None) -> _Group:
-        new = _Group(kind if kind in ("prepare", "operator") else "build")
+    def _group_for(self, clause: str, kind: Kind, name: str | None, work: str | None) -> _Group:
+        new = _Group(kind, work=work) if kind in ("prepare", "operator") else _Group("build")
         last = self.groups[-1] if self.groups else None
         if last and self._starts_another_table(last, clause, kind, name):
             last.output = True
@@ -85,10 +139,10 @@ class _Grouping:
                 self.shared, last.parts = _SEVERAL_TABLES.sub("this table", last.text), []
             if kind != "operator":
                 return last
-            if not RESHAPES.search(clause) and not _COMES_AFTER.search(clause):
+            if work not in _RESHAPES and not _COMES_AFTER.search(clause):
                 self.groups.insert(-1, new)  # rows are cleaned before they are summed
                 return new
-        elif last and kind == "remark":
+        elif last and _goes_on(last, clause, kind, work):
             return last
         self.groups.append(new)
         return new
@@ -98,6 +152,13 @@ class _Grouping:
             return name != last.name
         is_second = _A_TABLE.match(clause) and any(map(_A_TABLE.match, last.parts))
         return bool(is_second or _ANOTHER_TABLE.search(clause) or (kind == "chart" and last.kind == "build"))
+
+
+def _goes_on(last: _Group, clause: str, kind: Kind, work: str | None) -> bool:
+    """Whether it only says more about the last order."""
+    if last.work in _RESHAPES and (work == "fill" or _SKIPS_GAPS.search(clause)):
+        return True
+    return kind == "remark" or (kind != "build" and work not in (None, "fill") and work == last.work)
 
 
 def _is_a_heading(clause: str, following: str) -> bool:
@@ -111,16 +172,17 @@ def _order(group: _Group, shared: str) -> Order:
     text = re.sub(r"^((and|then|also|next|finally|now),? )+", "", group.text, flags=re.I).rstrip(",;:")
     text = text[:1].upper() + text[1:] if is_an_order(text) else text or group.text
     is_built = group.kind == "build"
-    lists_them = is_built or re.search(r"\b(keep|select|output|return)\b", text, re.I)
+    lists_them = is_built or re.search(r"\b(keep|select|output|return|just|want|need|table of)\b", text, re.I)
     is_last = group.output or group.name
     columns, listing = columns_named("\n".join(group.parts), text) if is_last and lists_them else ({}, "")
     return Order(
         text=f"{shared} {text}" if group.name and len(shared.split()) > _WORDS_OF_AN_OPENING else text,
         phase="build" if is_built else "prepare",
         needs_operator=group.kind == "operator",
+        work=group.work,
         name=group.name,
         output=group.output,
-        is_an_order=any(map(is_an_order, group.parts)),
+        is_an_order=any(map(is_an_order, group.parts)) or group.work is not None,
         columns=columns,
         listing=listing,
     )

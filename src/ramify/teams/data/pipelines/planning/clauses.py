@@ -5,24 +5,26 @@ import re
 PREPARE = (
     r"clean|tidy|trim|strip|(?:lower|upper|title)[- ]?case|capitali[sz]e|normali[sz]e|standardi[sz]e|convert|"
     r"cast|parse|turn|drop|remove|delete|discard|exclude|ignore|skip|"
-    r"omit|leave out|throw|get rid|keep|filter|"
+    r"omit|leave out|throw|weed out|snap|patch|get rid|keep|filter|"
     r"de-?dup\w*|fill|(?:forward|back)[- ]?fill|carry|replace|impute|"
     r"rename|add(?! up)|flag|mark|bin|bucket|extract|"
     r"classify|label|tag|categori[sz]e|split|round|cap|clip|stack|append|concatenate|pivot|unpivot|melt|reshape|"
-    r"(?:fuzzy[- ])?match|fix|correct|map|recode|set|derive|sort|treat|put|change|collapse|reformat|take|use|"
+    r"(?:fuzzy[- ])?match|fix|correct|map|recode|set|derive|sort|treat|"
+    r"put(?! together)|change|collapse|reformat|take|use|"
     r"make(?! (?:an?|one|two|three|me)\b)"
 )
 BUILD = (
     r"build|create|make(?= (?:an?|one|two|three|me)\b)|produce|break|give|list|show|return|"
     r"output|report|compute|calculate|count|sum|total|add up|"
     r"average|summari[sz]e|aggregate|group|roll|join|merge|combine|"
-    r"attach|enrich|look up|find|write|save|select|"
+    r"attach|enrich|look up|bring in|pull|tell me|tally|put together|find|write|save|select|"
     r"work out|get|rank|generate|i (?:want|need|would like)|i'd like|we (?:want|need)|for (?:each|every)|per"
 )
 CHART = r"plot|chart|draw|graph|visuali[sz]e"
 LEAD_IN = (
     r"(?:(?:and|then|also|first|next|finally|now|please|just|only|lastly|after that|afterwards|can you|"
-    r"could you|so|from (?:that|those|this)|(?:in|from|using) [\w.]+(?=,)),? ){0,4}"
+    r"could you|so|but|(?:in|from|using) [\w.]+(?=,)|(?:from|with|using|out of) (?:that|those|this|these)|"
+    r"(?:from|using) the(?: [\w.'-]+){1,3}?),? ){0,4}"
 )
 _VERB = rf"(?:{PREPARE}|{BUILD}|{CHART})\b(?![_.-]\w)"
 _ALSO_A_NOUN = re.compile(

@@ -4,29 +4,20 @@ import re
 from typing import Literal
 
 from ramify.teams.data.pipelines.planning.clauses import BUILD, CHART, LEAD_IN, PREPARE, is_an_order
-from ramify.teams.data.pipelines.planning.naming import table_named
+from ramify.teams.data.pipelines.planning.naming import columns_named, table_named
 
 Kind = Literal["prepare", "operator", "build", "chart", "remark"]
 """An `operator` clause prepares a table in a way that a small model would get wrong in SQL."""
 
-RESHAPES = re.compile(
-    r"\b(un)?pivot|\bmelt\b|\breshape|\b(wide|long) (form|table)|\b(one|a) column (for each|per)\b", re.I
-)
-ONE_ROW_OF_SEVERAL = re.compile(
-    r"\b(only|just|keep|use|take) (\w+ ){0,2}(latest|last|newest|most recent|earliest|first) "
-    r"(row|record|entry|version|one|update|copy)|\bonly once\b",
+_LEAVES_ALONE = re.compile(
+    rf"{LEAD_IN}(keep (the |any |all )?(outliers|duplicates)\b|"
+    r"keep (all|every)( of)?( the)?( other| original)? (columns?|fields?|rows?)\W*$|keep everything else)",
     re.I,
 )
-_OPERATORS_WORK = re.compile(
-    r"duplicat|de-?dup|\boutlier|fuzz|misspel|\btypos?\b|closest|\bclassify|\bimpute|forward[- ]?fill", re.I
-)
-_LEAVES_ALONE = re.compile(rf"{LEAD_IN}keep (the |any |all )?(outliers|duplicates)\b", re.I)
 _SUMS_UP = re.compile(r"\b(in)?to (an?|one) (\w+ ){0,2}(table|summary)\b|\bone row (per|for)\b", re.I)
-_STACKS = re.compile(
-    (
-        rf"{LEAD_IN}(stack|append|concatenate|union|"
-        r"combine(?!.*\b(on|by|with their)\b))\b"
-    ),
+_LOOKS_ACROSS_ROWS = re.compile(
+    r"\b(cumulative\w*|running[ _]\w+|rolling|moving average|previous|rank|top[- ]\w+|"
+    r"(row|hour|day|week|month|year|one|reading) before)\b|\b(for|in|within|per) each\b.*\w{3}est\b",
     re.I,
 )
 _A_COLUMN = re.compile(
@@ -37,26 +28,38 @@ _A_CHART = re.compile(
     r"(chart|graph|plot|histogram|scatterplot)\b)",
     re.I,
 )
+BY_STATISTICS = re.compile(r"median|\bthe mean|average|mode\b|common|forward|carr|previous|last", re.I)
 _BUILDS = re.compile(rf"{LEAD_IN}({BUILD})\b", re.I)
 _PREPARES = re.compile(rf"{LEAD_IN}({PREPARE})\b", re.I)
 
 
-def kind_of(clause: str) -> Kind:
+def kind_of(clause: str, work: str | None, heard: str | None = None) -> Kind:
+    """`work` is the operator that it calls for, and `heard` what a model took it to be."""
     if _A_CHART.match(clause):
         return "chart"
-    if _STACKS.match(clause):
-        return "operator"
     if _LEAVES_ALONE.match(clause):
         return "remark"
+    builds = bool(_BUILDS.match(clause) and not _PREPARES.match(clause))
+    if kind := work and _kind_of_work(work, clause, builds):
+        return kind
     if not is_an_order(clause):
-        if table_named(clause) or _SUMS_UP.search(clause):
-            return "build"
-        return "operator" if ONE_ROW_OF_SEVERAL.search(clause) else "remark"
-    if re.search(r"\bpivot|column (for each|per)", clause, re.I) and re.search(r":[^,]*,[^,]*,", clause):
-        return "build"  # it lists the columns, whose names an operator would have to guess
-    builds = _BUILDS.match(clause) and not _PREPARES.match(clause)
-    if RESHAPES.search(clause) or (
-        not builds and (_OPERATORS_WORK.search(clause) or ONE_ROW_OF_SEVERAL.search(clause))
-    ):
+        is_a_table = table_named(clause) or _SUMS_UP.search(clause) or columns_named("", clause)[0]
+        return "build" if is_a_table or heard == "build" else "prepare" if heard == "prepare" else "remark"
+    if re.search(r"\bclassify\b", clause, re.I) and not builds:
         return "operator"
-    return "build" if (builds and not _A_COLUMN.match(clause)) or _SUMS_UP.search(clause) else "prepare"
+    is_a_query = heard == "build" or _SUMS_UP.search(clause) or _LOOKS_ACROSS_ROWS.search(clause)
+    return "build" if (builds and not _A_COLUMN.match(clause)) or is_a_query else "prepare"
+
+
+def _kind_of_work(work: str, clause: str, builds: bool) -> Kind | None:
+    if work == "pivot":
+        if re.search(r":[^,]*,[^,]*,", clause):
+            return "build"  # it lists the columns, whose names an operator would have to guess
+        return "operator" if is_an_order(clause) else None
+    if work in ("unpivot", "stack"):
+        return "operator"
+    if builds or table_named(clause) or columns_named("", clause)[0]:
+        return "build"
+    if work == "fill" and not BY_STATISTICS.search(clause):
+        return "prepare"
+    return "operator" if work != "outliers" or is_an_order(clause) or re.search(r"\d", clause) else None

@@ -2,6 +2,7 @@
 
 import keyword
 import re
+from collections.abc import Collection
 from itertools import islice
 
 from ramify.files.names import plain_identifier
@@ -15,10 +16,11 @@ _TABLE = r"(?:table|file|output|result|mart|model)"
 _TABLE_NAMES = [
     rf"\b(?:{_TABLE}|one|another),? (?:called|named) {_NAME}",
     rf"\b(?:call|name) (?:the|that|this) {_TABLE} {_NAME}",
-    rf"\b(?:save|write|store|output)(?: it| that| them| this| the [\w ]{{1,30}}?)? (?:as|"
+    rf"\b(?:save|write|store|output)(?: it| that| them| this| those| these| the [\w ]{{1,30}}?)? (?:as|"
     rf"to|into) (?:a table )?{_CODE_NAME}",
     rf"\b(?:a|one|the|second|first|another) (?:\w+ )?{_TABLE}[,:]? {_CODE_NAME}(?=[,:]| with| that|"
     r" which| of| holding| containing| listing| showing| giving)",
+    rf"\b(?:in|into|to|as) {_CODE_NAME}(?=: | \(\w+, )",
     rf"(?:\b(?:build|create|make|produce)|\btables?:) {_CODE_NAME}(?=[,:]| with| from| \()",
     rf"(?:^|[:;,] (?:and )?|\bthe ){_NAME}(?: {_TABLE})?(?::|,? (?:has|holds|with|"
     r"should have|gets|is)| \(|,) ?(?:exactly )?one row\b",
@@ -29,7 +31,7 @@ _NOT_A_NAME = re.compile(
 )
 _OPENS_A_LIST = re.compile(
     r"(?:\b(?:columns?|fields)(?: should be| must be| are| named| called)?[:,]? |"
-    r"\b(?:with|of|output|want|need|give me|give|list|show|return|only|just|"
+    r"\b(?:with|of|as|output|want|need|give me|give|list|show|return|only|just|"
     r"keep|showing|holding|containing|listing) |: |\()",
     re.I,
 )
@@ -40,6 +42,8 @@ _ADDS_TO = re.compile(
 )
 _LONGEST_LIST = 900
 _MOST_LISTS = 40
+_ITS_FORM = re.compile(r" (as|like|in the form) (YYYY|\d{4}|an? (ISO|date|number))")
+_AROUND_AN_ITEM = re.compile(r"^(?:then|also|finally|lastly|plus) | (?:please|only|thanks)$", re.I)
 _ITEM = re.compile(rf"{_NAME}(?: \((.*?)\)| = (.*))?")
 _DESCRIBED = re.compile(
     r"\|? ?(`?[A-Za-z]\w*+`?(?:(?:, | and )`?[A-Za-z]\w*+`?){0,20}) ?(?::|"
@@ -75,6 +79,7 @@ def columns_named(lines: str, text: str) -> tuple[dict[str, str], str]:
         before, after = text[: opening.start()][-40:], text[opening.end() :][:_LONGEST_LIST]
         columns = {} if _ADDS_TO.search(before) else _listed(after)
         is_plain = "olumn" in opening[0] or len(code_names(" ".join(columns))) > 0 or len(columns) > 2
+        is_plain |= bool(table_named(before))
         if len(columns) > 1 and is_plain and len(columns) >= len(best[0]):
             best = (columns, best[1] or text[max(text.rfind(". ", 0, opening.start()), 0) :])
     return best
@@ -86,8 +91,9 @@ def _listed(text: str) -> dict[str, str]:
     sentence = re.split(r"[.;?](?: |$)(?![^()]*\))", text)[0]
     sentence = re.sub(r"^([^(]*)\).*", r"\1", sentence)
     for item in re.split(r"(?:,? and |, )(?![^()]*\))", sentence):
-        found = _ITEM.match(item := item.strip())
+        found = _ITEM.match(item := _AROUND_AN_ITEM.sub("", item.strip()))
         is_whole = found is not None and found.end() == len(item)
+        is_whole |= found is not None and bool(_ITS_FORM.match(item, found.end()))
         if found and (is_whole or "_" in found[1] or (columns and re.match(r"[A-Z]\w+ (of|in|as) ", item))):
             columns[found[1]] = found[2] or found[3] or ""
         elif len(columns) < 2 or re.match(r"(sort|order|round|with|where|for|only)\w*\b", item):
@@ -96,6 +102,15 @@ def _listed(text: str) -> dict[str, str]:
             names = code_names(item) + re.findall(r" as (?!an?$)(\w+)$", item)
             columns |= {name: item for name in names if name not in columns}
     return columns
+
+
+def said_of(name: str, text: str, names: Collection[str]) -> str:
+    """The words that follow a column's name wherever it is listed, up to the next column or sentence."""
+    others = "|".join(re.escape(one) for one in {*names} - {name})
+    ending = (
+        rf"(?=\n|[.;](?: |$)(?![^()]*\))|(?:,| and)(?: and)?(?: then)? `?(?:{others or '$'})\b(?![^()]*\))|$)"
+    )
+    return " ".join(re.findall(rf"(?<!\w){re.escape(name)}\b(.*?){ending}", text, re.I))
 
 
 def code_names(text: str) -> list[str]:

@@ -16,6 +16,8 @@ class Order(BaseModel):
     """To prepare is to change a table under its own name. The other two make a new one."""
     needs_operator: bool = False
     """It is worth an operator even after an earlier order was put off to the query that follows."""
+    work: str | None = None
+    """The operator that it calls for, if that is known."""
     is_an_order: bool = True
     """False for a remark about the data, which may call for no step."""
     name: str | None = None
@@ -42,4 +44,4 @@ def merged(orders: list[Order]) -> Order:
     """One order to build what all of these would."""
     text = " ".join(order.text if order.text[-1] in ".?!:" else f"{order.text}." for order in orders)
     phase = "analyse" if orders[-1].phase == "analyse" else "build"
-    return orders[-1].model_copy(update={"text": text, "phase": phase, "rows": None})
+    return orders[-1].model_copy(update={"text": text, "phase": phase, "rows": None, "work": None})

@@ -6,9 +6,11 @@ import ramify
 from ramify.teams.data.pipelines.agent import settle
 from ramify.teams.data.pipelines.desk import Desk
 from ramify.teams.data.pipelines.phases import phases_of
-from ramify.teams.data.pipelines.planning.by_code import plan_by_code
+from ramify.teams.data.pipelines.planning.by_code import clauses_in, plan_by_code
 from ramify.teams.data.pipelines.planning.by_model import plan_by_model
+from ramify.teams.data.pipelines.planning.hearing import hear
 from ramify.teams.data.pipelines.planning.order import Order, Plan, merged
+from ramify.teams.data.pipelines.planning.work import work_in
 from ramify.teams.data.pipelines.profiling import schema_of
 
 _BUILD_THEM = re.compile(
@@ -26,7 +28,8 @@ async def first_plan(desk: Desk, targets: list[Order]) -> tuple[Desk, Plan]:
     elif not desk.is_tabular:
         plan = Plan(orders=[Order(text=desk.goal, phase="analyse", output=True)])
     elif desk.rope.led:
-        plan = plan_by_code(desk.goal)
+        unclear = [clause for clause in clauses_in(desk.goal) if not work_in(clause)]
+        plan = plan_by_code(desk.goal, await hear(unclear) if desk.rope.steered and unclear else {})
     else:
         schema = await schema_of(desk)
         plan = await plan_by_model(desk.goal, schema, [])

@@ -41,7 +41,8 @@ def target_files(paths: Sequence[Path]) -> list[Path]:
 
 def _lists_models(file: Path) -> bool:
     with suppress(OSError), file.open("rb") as stream:
-        return bool(_MODELS.search(stream.read(_SEARCHED_BYTES).decode(errors="ignore").replace("\0", "")))
+        start = stream.read(_SEARCHED_BYTES).decode(errors="ignore").replace("\0", "")
+        return bool(_MODELS.search(start.replace("\r", "\n")))
     return False
 
 

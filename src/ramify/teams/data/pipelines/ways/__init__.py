@@ -11,7 +11,8 @@ from ramify.teams.data.pipelines.ways import by_operator, by_python, by_sql
 
 @dataclass(frozen=True)
 class Way:
-    request: Callable[[Bench, Order], Request]
+    request: Callable[[Bench, Order], Request | None]
+    """None if the order is not one for this way."""
     carry_out: Callable[[Bench, Order, str], bool]
     """Puts a reply's steps on the bench, or raises `Fault`. False if the model passed."""
 

@@ -4,12 +4,14 @@ import re
 
 from ramify import Message, Request
 from ramify.teams.data.grounding.schema import describe
+from ramify.teams.data.lessons import turns
 from ramify.teams.data.pipelines.bench import Bench
 from ramify.teams.data.pipelines.operators import OPERATORS
 from ramify.teams.data.pipelines.operators.applying import apply_calls, usage
 from ramify.teams.data.pipelines.planning.order import Order
 from ramify.teams.data.pipelines.ways.operator_grammar import PASS, grammar_for
-from ramify.teams.data.pipelines.ways.prompting import DATA_IS_DATA, code_in, taught, turns
+from ramify.teams.data.pipelines.ways.prompting import DATA_IS_DATA, code_in, taught
+from ramify.teams.data.pipelines.ways.query_checks import unmet_conditions
 from ramify.teams.data.words import mention, stems
 
 _FREE = f"""You carry out one instruction about tables with the operators below.
@@ -115,13 +117,15 @@ _STATISTICS = {
 }
 
 
-def request(bench: Bench, order: Order) -> Request:
+def request(bench: Bench, order: Order) -> Request | None:
     desk = bench.desk
     if not desk.rope.led:
         brief = bench.brief(order.text)
         prompt = "\n".join([f"Database:\n{brief.schema_text}\n\nInstruction: {order.text}", *brief.hints])
         messages = [Message(role="system", content=_FREE, stable=True), Message(role="user", content=prompt)]
         return Request(messages=messages, max_tokens=desk.rope.reply_tokens)
+    if order.phase == "prepare" and not order.needs_operator and _needs_a_join(bench, order):
+        return None
     examples = _STATISTICS if order.phase == "analyse" else _CHANGES
     messages = [
         *taught(_LED, _SCHEMA, examples),
@@ -130,7 +134,9 @@ def request(bench: Bench, order: Order) -> Request:
         Message(role="user", content=order.text),
     ]
     names = {line.partition("(")[0] for reply in examples.values() for line in reply.split("\n")} - {PASS}
-    grammar = grammar_for(order.text * (order.phase != "analyse"), sorted(names), _tables_meant(bench, order))
+    grammar = grammar_for(
+        order.text * (order.phase != "analyse"), order.work, sorted(names), _tables_meant(bench, order)
+    )
     return Request(messages=messages, max_tokens=160, grammar=grammar if desk.rope.steered else None)
 
 
@@ -140,12 +146,23 @@ def carry_out(bench: Bench, order: Order, reply: str) -> bool:
         return False
     schema, earlier = _schema(bench), len(desk.steps)
     desk.latest = apply_calls(bench, calls, order.text)
+    if desk.rope.led and order.phase == "prepare" and not order.needs_operator:
+        bench.misfits += unmet_conditions(bench.brief(order.text), order, calls, [])
     desk.schema_shown, desk.exchanges = schema, {**desk.exchanges, order.text: calls}
     if any(
         step.name.startswith(("pivoted", "unpivoted", "summed", "stacked")) for step in desk.steps[earlier:]
     ):
         desk.forget_exchanges()
     return True
+
+
+def _needs_a_join(bench: Bench, order: Order) -> bool:
+    """A small model writes those better in SQL."""
+    said = stems(order.text)
+    named = [table for table in bench.catalogue.tables if mention(table.name, said) == 1]
+    return len(named) > 1 and not re.search(
+        r"\b(both|all|each) (tables|files)\b|clean|trim", order.text, re.I
+    )
 
 
 def _tables_meant(bench: Bench, order: Order) -> list[str]:

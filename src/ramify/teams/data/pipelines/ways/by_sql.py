@@ -8,13 +8,15 @@ from sqlglot import exp
 from ramify import Message, Request
 from ramify.recipes.pipelines import Step
 from ramify.recipes.query import PARSER_FAILURES, real_tables
-from ramify.teams.data.mending.draft import Draft, identifier
+from ramify.teams.data.lessons import turns
+from ramify.teams.data.mending.draft import Draft, conjuncts, identifier
 from ramify.teams.data.mending.joins import mend_join_conditions
 from ramify.teams.data.mending.literals import apply_exclusions
 from ramify.teams.data.mending.passes import mend
 from ramify.teams.data.mending.repeats import sum_before_joining
 from ramify.teams.data.pipelines.bench import Bench
 from ramify.teams.data.pipelines.desk import Fault
+from ramify.teams.data.pipelines.outlying import pick_outliers
 from ramify.teams.data.pipelines.planning.order import Order, RowCount
 from ramify.teams.data.pipelines.ways.column_by_column import (
     as_one_query,
@@ -22,11 +24,14 @@ from ramify.teams.data.pipelines.ways.column_by_column import (
     grammar_for_columns,
     keep_every_row,
 )
+from ramify.teams.data.pipelines.ways.figures import convert_cents, mend_figures
 from ramify.teams.data.pipelines.ways.fitting import add_table, fit_query
-from ramify.teams.data.pipelines.ways.habits import convert_cents, mend_habits
+from ramify.teams.data.pipelines.ways.habits import mend_habits
 from ramify.teams.data.pipelines.ways.open_choices import own_up_to_filters, settle_void_rows
 from ramify.teams.data.pipelines.ways.prompting import DATA_IS_DATA, code_in, taught
 from ramify.teams.data.pipelines.ways.query_checks import misfits
+from ramify.teams.data.pipelines.ways.row_habits import mend_rows
+from ramify.teams.data.pipelines.ways.sql_examples import EXAMPLES, SCHEMA, idioms_for
 from ramify.teams.data.pipelines.ways.unmatched_rows import settle_unmatched
 
 _FREE = f"""You build one table with one DuckDB SELECT.
@@ -39,74 +44,6 @@ _LED = """You build the table that is asked for with one DuckDB SELECT, on one l
 Follow every detail. Give exactly the columns that are asked for, under the names that are asked for."""
 
 _CREATE = re.compile(r"^\s*CREATE\s.*?\sAS\s+(?=SELECT|WITH|\()", re.I | re.S)
-
-_SCHEMA = """Database:
-CREATE TABLE author (
- author_id INT,
- name TEXT, -- e.g. 'Ida Voss'
- country TEXT, -- e.g. 'Chile'
-);
-CREATE TABLE book (
- book_id INT,
- title TEXT, -- e.g. 'Salt'
- genre TEXT, -- 'crime', 'poetry'
- pages INT,
- author_id INT REFERENCES author(author_id),
-);
-CREATE TABLE loan (
- book_id INT REFERENCES book(book_id),
- branch TEXT, -- 'Harbour', 'Hill'
- day DATE,
- pence INT,
-);"""
-
-_EXAMPLES = {
-    (
-        "Give the number of books and mean pages (1 decimal) of each "
-        "genre with at least 5 books, biggest first."
-    ): (
-        "SELECT genre, COUNT(*) AS books, ROUND(AVG(pages), 1) AS mean_pages FROM book GROUP BY genre "
-        "HAVING COUNT(*) >= 5 ORDER BY books DESC;"
-    ),
-    "List every book with title and writer, which is Anon where the author is not found.": (
-        "SELECT b.title, COALESCE(a.name, 'Anon') AS writer FROM book b LEFT JOIN author a "
-        "ON b.author_id = a.author_id;"
-    ),
-    "One row per author, in pounds, not pence.\n- id: the author's id\n- last_loan: the latest day\n"
-    "- n_books: how many books\n- hill_fees: fees at Hill, or 0\n- fees: all fees": (
-        "SELECT a.author_id AS id, MAX(l.day) AS last_loan, COUNT(DISTINCT b.book_id) AS n_books, "
-        "SUM(CASE WHEN l.branch = 'Hill' THEN l.pence ELSE 0 END) / 100.0 "
-        "AS hill_fees, SUM(l.pence) / 100.0 AS fees "
-        "FROM author a LEFT JOIN book b ON b.author_id = a.author_id "
-        "LEFT JOIN loan l ON l.book_id = b.book_id "
-        "GROUP BY a.author_id;"
-    ),
-    "Which books were never lent at Harbour? Output book_id and title.": (
-        "SELECT book_id, title FROM book WHERE book_id NOT IN (SELECT book_id "
-        "FROM loan WHERE branch = 'Harbour');"
-    ),
-    (
-        "Band the books as thin (below 100 pages), medium (100 to 299) "
-        "or thick. Columns: band, n, percent of all."
-    ): (
-        "SELECT CASE WHEN pages < 100 THEN 'thin' WHEN pages < 300 THEN 'medium' ELSE 'thick' END AS band, "
-        "COUNT(*) AS n, 100.0 * COUNT(*) / SUM(COUNT(*)) OVER () AS percent FROM book GROUP BY band;"
-    ),
-    "The three longest books of each genre: genre, title, place, and share of the genre's pages.": (
-        "SELECT genre, title, RANK() OVER (PARTITION BY genre ORDER BY pages DESC) AS place, "
-        "pages / SUM(pages) OVER (PARTITION BY genre) AS share FROM book QUALIFY place <= 3;"
-    ),
-    "Make a monthly table of month, takings, so_far (running total) and rise from the month before.": (
-        "SELECT strftime(day, '%Y-%m') AS month, SUM(pence) AS takings, "
-        "SUM(SUM(pence)) OVER (ORDER BY month) AS so_far, "
-        "SUM(pence) - LAG(SUM(pence)) OVER (ORDER BY month) AS rise FROM loan GROUP BY month ORDER BY month;"
-    ),
-    "For each year from 2018, put the loans of each branch in a column: year, harbour, hill, total.": (
-        "SELECT year(day) AS year, SUM(CASE WHEN branch = 'Harbour' THEN 1 ELSE 0 END) AS harbour, "
-        "SUM(CASE WHEN branch = 'Hill' THEN 1 ELSE 0 END) AS hill, COUNT(*) AS total FROM loan "
-        "WHERE year(day) >= 2018 GROUP BY year;"
-    ),
-}
 
 
 def request(bench: Bench, order: Order) -> Request:
@@ -122,7 +59,8 @@ def request(bench: Bench, order: Order) -> Request:
         ]
         return Request(messages=messages, max_tokens=rope.reply_tokens)
     messages = [
-        *taught(_LED, _SCHEMA, _EXAMPLES),
+        *taught(_LED, SCHEMA, EXAMPLES),
+        *turns(idioms_for(order.text)),
         Message(role="user", content=f"Now use this database instead:\n{brief.schema_text}"),
         Message(role="user", content="\n".join([order.text, *hints])),
     ]
@@ -130,7 +68,12 @@ def request(bench: Bench, order: Order) -> Request:
         return Request(messages=messages, max_tokens=450, stop=[";"])
     tokens, grammar = 300 + 30 * len(order.columns), grammar_for_columns(order, bench.catalogue)
     return Request(
-        messages=messages, max_tokens=max(tokens, 450), stop=[";"], prefill="SELECT", grammar=grammar
+        messages=messages,
+        max_tokens=max(tokens, 450),
+        stop=[";"],
+        prefill="SELECT",
+        grammar=grammar,
+        logprobs=grammar is None,
     )
 
 
@@ -154,8 +97,12 @@ def carry_out(bench: Bench, order: Order, reply: str) -> bool:
             mend_join_conditions(draft, strict=True)
             apply_exclusions(draft)
             mend_habits(draft, order)
+            mend_rows(draft, order)
+            pick_outliers(draft, order, bench.desk.hints)
             convert_cents(draft, order, bench.desk)
         fit_query(draft, order)
+        if bench.desk.rope.led:
+            mend_figures(draft, order, bench.desk.asked)
         settle_void_rows(bench, draft)
         settle_unmatched(bench, draft, order)
         sum_before_joining(draft)
@@ -181,8 +128,22 @@ def carry_out(bench: Bench, order: Order, reply: str) -> bool:
 
 def _rows(draft: Draft, order: Order) -> RowCount | None:
     """A filter is meant to lose rows, and is no cause for the monitor's warning."""
-    is_filtered = draft.tree.find(exp.Where) and not draft.tree.find(exp.Join, exp.SetOperation, exp.Unnest)
-    return order.rows or ("at most" if is_filtered else None)
+    where = draft.tree.find(exp.Where)
+    may_grow = draft.tree.find(exp.SetOperation, exp.Unnest) or not all(
+        _adds_no_rows(draft, join, where) for join in draft.tree.find_all(exp.Join)
+    )
+    return order.rows or ("at most" if where and not may_grow else None)
+
+
+def _adds_no_rows(draft: Draft, join: exp.Join, where: exp.Where | None) -> bool:
+    """It looks a row up by its key, or only the rows with no match are kept."""
+    test, alias = join.args.get("on"), join.this.alias_or_name.lower()
+    lacking = [one.this for one in conjuncts(where.this) if isinstance(one, exp.Is)] if where else []
+    places = [draft.place(node) for node in test.iter_expressions()] if isinstance(test, exp.EQ) else []
+    return any(place and place.alias == alias and place.column.unique for place in places) or any(
+        (place := draft.place(node)) and place.alias == alias and not place.column.has_nulls
+        for node in lacking
+    )
 
 
 def _for_the_pipeline(bench: Bench, draft: Draft) -> str:

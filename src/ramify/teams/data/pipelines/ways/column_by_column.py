@@ -25,8 +25,9 @@ _GRAIN = re.compile(
     ),
     re.I,
 )
-_LINE = re.compile(r"^  -- (.+)\n  (.+?)(?: AS [\w\"]+)?,?$", re.M)
+_LINE = re.compile(r"^  -- (.+)\n  (.+?)(?: AS [\w\"]+( FROM .*)?)?,?$", re.M)
 _NARROWS = re.compile(r"\b(only|that|which|where|over|under|above|below|since|before|after|[1-9]\d*)\b", re.I)
+_OVER_THE_GRAIN = re.compile(r" OVER \(PARTITION BY (?:\w+\.)?(\w+)\)")
 _ANY_ROW = stems("placed made")
 _TOTAL = re.compile(r"\b(SUM|COUNT|MIN|MAX|AVG|MEDIAN)\(", re.I)
 _WORKED_OUT = re.compile(
@@ -76,6 +77,8 @@ def _explained(name: str, said: str, grain: TableFacts, catalogue: Catalogue) ->
         said.lower().replace((" ").join(split(name)), "")
     ):
         return f"{own}.{spelt(column.name)}"
+    if span := _days_between(said, grain):
+        return span
     *thing, last = [stem(word) for word in split(name)]
     if thing and stem(split(grain.name)[-1]) == thing[-1] and (column := grain.column(split(name)[-1])):
         return f"{own}.{spelt(column.name)}"
@@ -88,6 +91,22 @@ def _explained(name: str, said: str, grain: TableFacts, catalogue: Catalogue) ->
         if below and not _WORKED_OUT.search(said) and (total := _total(name, below, catalogue)):
             return total
     return None
+
+
+def _days_between(said: str, table: TableFacts) -> str | None:
+    found = re.fullmatch(
+        r"(?:the )?(?:number of )?(?:days|nights) (?:from|between) (.+) (?:to|and|until) (.+)", said, re.I
+    )
+    dates = [one for one in table.columns if one.kind in ("date", "timestamp")]
+    ends = (
+        [[one for one in dates if squash(one.name) in squash(words)] for words in found.groups()]
+        if found
+        else []
+    )
+    if not ends or not len(ends[0]) == len(ends[1]) == 1:
+        return None
+    first, last = (f"{spelt(table.name)}.{spelt(one.name)}" for [one] in ends)
+    return f"date_diff('day', {first}, {last})"
 
 
 def _count_or_date(said: str, table: TableFacts) -> str | None:
@@ -134,19 +153,31 @@ def as_one_query(reply: str, order: Order, catalogue: Catalogue) -> str | None:
     if not lines or [line[1] for line in lines] != list(order.columns):
         return None
     values, rest = [line[2] for line in lines], reply[lines[-1].end() :]
-    if grain_of(order, catalogue):
+    grain = grain_of(order, catalogue)
+    if not rest.strip():  # it ended the query on its last column's line
+        rest = f"\nFROM {spelt(grain.name)}" if grain else lines[-1][3] or ""
+    if grain:
         initials = {split(table.name)[-1][0]: spelt(table.name) for table in reversed(catalogue.tables)}
         values = [
             re.sub(r"\b([a-z])\.(?=\w)", lambda alias: f"{initials.get(alias[1], alias[1])}.", one)
             for one in values
         ]
-        plain = [one for one in values if not _TOTAL.search(one) and "OVER" not in one]
+        values = [_OVER_THE_GRAIN.sub("", one) if _is_by_key(one, grain) else one for one in values]
+        totals = [one for one in values if _TOTAL.search(re.sub(r"\(SELECT .*\)", "", one))]
+        plain = [one for one in values if one not in totals and "OVER" not in one and "(SELECT " not in one]
         before, order_by, after = rest.partition("\nORDER BY")
-        rest = before + f"\nGROUP BY {', '.join(plain)}" * any(map(_TOTAL.search, values)) + order_by + after
+        rest = before + f"\nGROUP BY {', '.join(plain)}" * bool(totals) + order_by + after
     selected = ", ".join(
         (f"{value} AS {written(name)}") for value, name in zip(values, order.columns, strict=True)
     )
     return f"SELECT {selected}{rest}"
+
+
+def _is_by_key(value: str, grain: TableFacts) -> bool:
+    """A window over the rows of one key is that row's total."""
+    found = _OVER_THE_GRAIN.search(value)
+    key = grain.column(found[1]) if found else None
+    return key is not None and key.unique
 
 
 def keep_every_row(draft: Draft) -> None:

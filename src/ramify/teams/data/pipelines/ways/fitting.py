@@ -149,7 +149,7 @@ def _look_for_columns(bench: Bench, order: Order, made: list[str]) -> None:
         *map(squash, [*bench.files.names(), *bench.catalogue.names(), *bench.desk.reserved, *made, *values])
     }
     missing += [
-        name for name in code_names(order.text) if order.phase == "build" and squash(name) not in known
+        name for name in code_names(order.text) if order.phase != "analyse" and squash(name) not in known
     ]
     if missing:
         bench.misfits.append(f"The table has no column {', '.join(dict.fromkeys(missing))}.")

@@ -8,6 +8,7 @@ from sqlglot import exp
 from ramify.recipes.checks.conditions import check_conditions
 from ramify.recipes.checks.literals import check_literals
 from ramify.recipes.query import Query
+from ramify.teams.data.grounding.brief import Brief
 from ramify.teams.data.mending.draft import Draft
 from ramify.teams.data.pipelines.planning.order import Order
 from ramify.teams.data.words import split, squash
@@ -23,22 +24,18 @@ _ASKED: dict[str, tuple[type[exp.Expr], ...]] = {
     r"fill|impute|carry": (exp.Coalesce, exp.Case, exp.IgnoreNulls),
     r"duplicates?|deduplicate|only once": (exp.Distinct, exp.Window, exp.Group, exp.Union),
     r"percentage": (exp.Div, exp.Avg),
+    r"(?:share|percentage|proportion) of (?:all|the (?:overall|grand|total))": (exp.Window, exp.Subquery),
+    r"rank": (exp.Window, exp.Subquery),
+    r"never": (exp.Subquery, exp.Exists, exp.Is, exp.Except, exp.Having),
 }
 
 
 def misfits(draft: Draft, order: Order, made: list[str]) -> Iterator[str]:
     """`made` are the columns of its result."""
-    sql, names = (
-        draft.tree.sql("duckdb", comments=False),
-        {squash(name) for name in [*made, order.name or ""]},
-    )
-    conditions = [
-        one
-        for one in draft.brief.conditions
-        if squash(one.phrase) not in names and not _is_aside(one.phrase, order)
-    ]
-    checks = [check_conditions(sql, conditions), check_literals(Query(draft.database, sql))]
-    yield from (check.detail for check in checks if not check.passed)
+    sql = draft.tree.sql("duckdb", comments=False)
+    yield from unmet_conditions(draft.brief, order, sql, made)
+    if not (check := check_literals(Query(draft.database, sql))).passed:
+        yield check.detail
     used = {
         word for node in draft.tree.find_all(exp.Column) for word in split(node.name) if draft.place(node)
     }
@@ -46,6 +43,11 @@ def misfits(draft: Draft, order: Order, made: list[str]) -> Iterator[str]:
         said = re.search(rf"(?<![\w.])({words})\b(?!_)", order.text, re.I)
         if said and not draft.tree.find(*operations) and said[0].lower() not in used:
             yield f"The request says {said[0]!r}, and the query does not work that out."
+    values = [item.unalias() for item in draft.tree.selects]
+    if twins := [
+        item.alias for item in draft.tree.selects if item.alias and values.count(item.unalias()) > 1
+    ]:
+        yield f"{' and '.join(twins)} are worked out in the same way."
     tested = (node.name for test in draft.tree.find_all(exp.Where) for node in test.find_all(exp.Literal))
     for year in {text[:4] for text in tested if re.match(r"\d{4}-\d\d", text)}:
         near = [str(int(year) + step) for step in (-1, 0, 1)]
@@ -53,6 +55,14 @@ def misfits(draft: Draft, order: Order, made: list[str]) -> Iterator[str]:
             yield f"The request says nothing of {year}."
 
 
+def unmet_conditions(brief: Brief, order: Order, code: str, made: list[str]) -> list[str]:
+    names = {squash(name) for name in [*made, order.name or ""]}
+    asked = [one for one in brief.conditions if squash(one.phrase) not in names]
+    check = check_conditions(code, [one for one in asked if not _is_aside(one.phrase, order)])
+    return [] if check.passed else [check.detail]
+
+
 def _is_aside(phrase: str, order: Order) -> bool:
-    """What is in brackets, or ends a range, may be implied by the rest."""
-    return not re.search(rf"(?<!to )(?<!and ){re.escape(phrase)}", re.sub(r"\([^()]*\)", "", order.text))
+    """What is in brackets, ends a range or shows a format may be implied by the rest."""
+    meant = re.sub(r"\([^()]*\)|(\be\.g\.|\b(writes|written|spelt|for example)\b)[^.\n]*", "", order.text)
+    return not re.search(rf"(?<!to )(?<!and ){re.escape(phrase)}", meant)

@@ -1,0 +1,76 @@
+"""What a small model takes each clause of a goal to be for. People have more words for that than rules do."""
+
+import math
+
+import ramify
+from ramify.teams.data.lessons import lesson
+
+_SURE = 0.78
+_LABELS = {
+    "repeats": "deduplicate",
+    "gaps": "fill",
+    "outliers": "outliers",
+    "stack": "stack",
+    "long": "unpivot",
+    "spelling": "fuzzy_match",
+    "table": "build",
+    "edit": "prepare",
+    "note": "remark",
+}
+_SETTING = """Each line is part of a request about some files. Reply with the one word for what it asks.
+repeats: drop copies of rows, or keep one version of each record
+gaps: fill in the empty cells of a file
+outliers: pick out the values that are far from the mean or the quartiles
+stack: put the rows of several like files in one table
+long: turn many columns into rows
+spelling: match misspelt names with a list of the right ones
+table: count, sum up, rank, look up or list things, or name the columns of the result
+edit: drop some rows, tidy some values, or add a column
+note: anything else"""
+_EXAMPLES = {
+    "Each loan's fee is in pence.": "note",
+    "How many loans and what mean fee, per branch and genre?": "table",
+    "Trust only the final entry for each card": "repeats",
+    "Loans with a negative fee are mistakes, so lose them.": "edit",
+    "Where a book has no page count, assume the typical one for its genre.": "gaps",
+    "Figure out which branch in sites.csv each hand-written name is meant to be": "spelling",
+    "Authors with no books should show 0.": "note",
+    "The desk's and the van's logs need to become one file": "stack",
+    "I'd rather have a row per town and year than all those year columns.": "long",
+    "Get each book's author from authors.json": "table",
+    "Fees far outside the usual range (over 2 sigma) are suspect.": "outliers",
+    "Member should be in capitals, with no padding.": "edit",
+    "The dates come in several styles.": "note",
+    "For each genre keep the two longest books.": "table",
+    "The same rows were exported several times over.": "repeats",
+    "Use Anon when the author isn't in the list.": "note",
+    "A summary by month, please: month, loans, takings.": "table",
+    "An empty shelf means the same as the day before.": "gaps",
+    "Put the branches side by side, as one column each.": "table",
+    "Days that are in both files must not count double.": "repeats",
+    "Titles were keyed in carelessly, and catalogue.csv has the proper ones.": "spelling",
+    "Which members have never borrowed a book?": "table",
+    "Leave the rest as it is.": "note",
+    "Glue north.csv and south.csv end to end, though their headers differ.": "stack",
+    "Class each loan as short (under 7 days) or long": "edit",
+    "Leave the change blank for the first month.": "note",
+    "Make it tall instead of wide: site, quarter, visits.": "long",
+    "Also give the date of each member's latest loan.": "table",
+    "Only the groups with 5 or more, biggest first.": "note",
+}
+
+
+@ramify.task(name="sort the clauses")
+async def hear(clauses: list[str]) -> dict[str, str]:
+    """For those that it is sure of: an operator's name, or a kind of clause. Each costs one token."""
+    heard = {}
+    for clause in clauses:
+        messages = [*lesson(_SETTING, _EXAMPLES), ramify.Message(role="user", content=clause)]
+        reply = await ramify.generate(ramify.Request(messages=messages, max_tokens=1, logprobs=True))
+        for token in reply.tokens[:1]:
+            word = token.text.strip().lower()
+            labels = [label for label in _LABELS if word and label.startswith(word)]
+            if len(labels) == 1 and math.exp(token.logprob) >= _SURE:
+                heard[clause] = _LABELS[labels[0]]
+    ramify.note("; ".join(f"{label}: {clause}" for clause, label in heard.items()))
+    return heard

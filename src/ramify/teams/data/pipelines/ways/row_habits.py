@@ -1,0 +1,187 @@
+"""A small model's slips in which rows and columns a table has, set right from the order's own words."""
+
+import re
+
+from sqlglot import exp
+
+from ramify.teams.data.mending.draft import Draft, aggregates, column_node, conjuncts, identifier
+from ramify.teams.data.mending.grouping import mend_grouping, resolve
+from ramify.teams.data.mending.repeats import aliases_in
+from ramify.teams.data.pipelines.planning.order import Order
+from ramify.teams.data.words import A_COUNT, count_of, squash, stems
+
+_EXTREME = r"(most|least|fewest|best|worst|\w{3,}est)"
+_FIRST_FEW = re.compile(
+    rf"\b(?:top|bottom)[- ]{A_COUNT}\b|\b(?:the|its|their|\w+'s) {A_COUNT} (?:[\w-]+ ){{0,4}}{_EXTREME}\b",
+    re.I,
+)
+_RANKS = (exp.RowNumber, exp.Rank, exp.DenseRank)
+_MAY_RANK = re.compile(rf"rank|position|place|top|bottom|number|first|last|order|{_EXTREME}", re.I)
+_GROUPS = re.compile(
+    r"\b(?:by|per|each|every)(?: combination of| pair of)? (\w+(?:, \w+)*,? and \w+)\b", re.I
+)
+_SORTS = re.compile(r"\b(sort|order|rank)\w*( \w+)? $", re.I)
+_FIRST = re.compile(
+    r"\b(?:(newest|latest|biggest|largest|highest|most)|oldest|earliest|"
+    r"smallest|lowest|fewest)( \w+){0,2} first\b",
+    re.I,
+)
+_A_THRESHOLD = re.compile(rf"\b{A_COUNT}\b|\d|only|least|more|fewer|several|multiple|repeat|twice", re.I)
+
+
+def mend_rows(draft: Draft, order: Order) -> None:
+    if isinstance(select := draft.tree, exp.Select):
+        _drop_a_self_join(draft, select)
+        _drop_unasked_ranks(draft, select, order)
+        _drop_unasked_threshold(draft, select, order)
+        _group_as_asked(draft, select, order)
+        _add_forgotten_columns(draft, select, order)
+        _keep_the_other_columns(draft, select, order)
+        _keep_the_first_few(draft, select, order)
+        _seek_the_unmatched(draft, select)
+        _sort_as_asked(draft, select, order)
+
+
+def _seek_the_unmatched(draft: Draft, select: exp.Select) -> None:
+    """To find those with no paid order, "paid" belongs to the join. After it, no row can pass both tests."""
+    joins, where = select.args.get("joins") or [], select.args.get("where")
+    if not where or not joins or joins[-1].side != "LEFT" or not joins[-1].args.get("on"):
+        return
+    alias = joins[-1].this.alias_or_name.lower()
+    theirs = [test for test in conjuncts(where.this) if aliases_in(draft, test) == {alias}]
+    lacking = [test for test in theirs if isinstance(test, exp.Is) and isinstance(test.right, exp.Null)]
+    moved = [test for test in theirs if test not in lacking]
+    moved += [test.this for test in lacking if isinstance(test.this.unnest(), exp.Predicate)]
+    key = next(
+        (one for one in joins[-1].args["on"].find_all(exp.Column) if aliases_in(draft, one) == {alias}), None
+    )
+    is_sought = any(
+        test.this == key or test.this in moved or _is_never_empty(draft, test.this) for test in lacking
+    )
+    if is_sought and moved and key:
+        ours = [test for test in conjuncts(where.this) if test not in theirs]
+        select.where(*ours, key.is_(exp.Null()), append=False, copy=False)
+        joins[-1].on(*(test.copy() for test in moved), copy=False)
+        draft.record("moved a test on the missing rows into the join")
+
+
+def _is_never_empty(draft: Draft, node: exp.Expr) -> bool:
+    return (place := draft.place(node)) is not None and not place.column.has_nulls
+
+
+def _sort_as_asked(draft: Draft, select: exp.Select, order: Order) -> None:
+    ways = {bool(found[1]) for found in _FIRST.finditer(order.text)}
+    keys = select.args["order"].expressions if select.args.get("order") else []
+    if len(ways) != 1 or not keys or select.args.get("limit"):
+        return
+    is_falling = ways.pop()
+    is_of_time = all(key.find(exp.Extract, exp.Year, exp.Month, exp.TimeToStr) for key in keys)
+    says_age = re.search(r"\b(old|young)est", order.text, re.I) and not is_of_time
+    for key in keys if (len(keys) == 1 or is_of_time) and not says_age else ():
+        if bool(key.args.get("desc")) != is_falling:
+            key.set("desc", is_falling)
+            draft.record("sorted the other way, as asked")
+
+
+def _drop_a_self_join(draft: Draft, select: exp.Select) -> None:
+    """If it only supplies the column that it is joined on, it can only multiply the rows."""
+    for join in list(select.args.get("joins") or []):
+        test, alias = join.args.get("on"), join.this.alias_or_name.lower()
+        sides = [draft.place(side) for side in test.iter_expressions()] if isinstance(test, exp.EQ) else []
+        places = sorted(filter(None, sides), key=lambda place: place.alias == alias)
+        if len(places) != 2 or (places[0].table, places[0].column) != (places[1].table, places[1].column):
+            continue
+        uses = [node for node in select.find_all(exp.Column) if node.table.lower() == alias]
+        if places[0].alias != alias and all(node.name == places[0].column.name for node in uses):
+            join.pop()
+            for node in uses:
+                node.set("table", identifier(places[0].alias))
+            draft.record(f"dropped a needless join of {places[0].table.name} with itself")
+
+
+def _drop_unasked_threshold(draft: Draft, select: exp.Select, order: Order) -> None:
+    said = re.sub(r"\([^()]*\)|\w+ (decimal|dp\b)|\bone row", "", order.text, flags=re.I)
+    having = select.args.get("having")
+    numbers = [float(one.name) for one in having.find_all(exp.Literal) if one.is_number] if having else []
+    if having and any(numbers) and not having.find(exp.Case) and not _A_THRESHOLD.search(said):
+        having.pop()
+        draft.record("dropped a threshold that was not asked for")
+
+
+def _drop_unasked_ranks(draft: Draft, select: exp.Select, order: Order) -> None:
+    if _MAY_RANK.search(order.text) or order.columns or select.args.get("qualify"):
+        return
+    for item in [one for one in select.expressions if one.alias and one.find(*_RANKS)]:
+        item.pop()
+        if (ordered := select.args.get("order")) and item.alias in {
+            one.name for one in ordered.find_all(exp.Column)
+        }:
+            ordered.pop()
+        draft.record("dropped a rank that was not asked for")
+
+
+def _group_as_asked(draft: Draft, select: exp.Select, order: Order) -> None:
+    """Asked for totals by town and year, the model groups by only one."""
+    found, group = _GROUPS.search(order.text), select.args.get("group")
+    if not found or group is None or group.args.get("all") or _SORTS.search(order.text[: found.start()]):
+        return
+    places = [_named(draft, select, word) for word in re.split(r",? and |, ", found[1])]
+    measured = {node.name for call in aggregates(select) for node in call.find_all(exp.Column)}
+    keys = {node.name for key in group.expressions for node in resolve(select, key).find_all(exp.Column)}
+    if all(places) and any(place and place[1] in keys for place in places):
+        for at, (alias, name) in enumerate(filter(None, places)):
+            if name not in keys | measured and not any(key.is_int for key in group.expressions):
+                select.group_by(column_node(alias, name), copy=False)
+                items = select.expressions
+                select.set("expressions", [*items[:at], column_node(alias, name), *items[at:]])
+                draft.record(f"also grouped by {name}")
+
+
+def _named(draft: Draft, select: exp.Select, word: str) -> tuple[str, str] | None:
+    """The alias and the name of the column that a word is."""
+    columns = ((alias, one.name) for alias, table in draft.tables(select).items() for one in table.columns)
+    return next(((alias, name) for alias, name in columns if stems(name) == stems(word) != set()), None)
+
+
+def _add_forgotten_columns(draft: Draft, select: exp.Select, order: Order) -> None:
+    made = {squash(item.alias_or_name) for item in select.expressions}
+    if select.is_star or len(select.expressions) >= len(order.columns) or select.args.get("group"):
+        return
+    for name, said in order.columns.items():
+        holders = [
+            (alias, column) for alias, table in draft.tables(select).items() if (column := table.column(name))
+        ]
+        if holders and not said and squash(name) not in made:
+            select.append("expressions", column_node(holders[0][0], holders[0][1].name))
+            draft.record(f"added the column {name}")
+            mend_grouping(draft)
+
+
+def _keep_the_other_columns(draft: Draft, select: exp.Select, order: Order) -> None:
+    """To add a column is to lose none."""
+    adds = re.match(r"add (?!up\b)", order.text, re.I) and not order.columns
+    if not adds or select.is_star or aggregates(select) or len(tables := draft.tables(select)) != 1:
+        return
+    [table] = tables.values()
+    new = [item for item in select.expressions if not table.column(item.alias_or_name)]
+    if new and len(select.expressions) - len(new) < len(table.columns):
+        select.set("expressions", [exp.Star(), *new])
+        draft.record("kept the other columns")
+
+
+def _keep_the_first_few(draft: Draft, select: exp.Select, order: Order) -> None:
+    ranks = [
+        item
+        for item in select.expressions
+        if isinstance(item, exp.Alias) and isinstance(item.this, exp.Window)
+    ]
+    ranks = [item for item in ranks if isinstance(item.this.this, _RANKS)]
+    is_cut = select.args.get("qualify") or (
+        select.args.get("limit") and not any(one.this.args.get("partition_by") for one in ranks)
+    )
+    keeps_all = re.search(r"\b(flag|mark|rank (all|every))\b", order.text, re.I)
+    if (asked := _FIRST_FEW.search(order.text)) and len(ranks) == 1 and not is_cut and not keeps_all:
+        count = count_of(asked[1] or asked[2])
+        select.set("limit", None)
+        select.qualify(ranks[0].this.copy() <= count, copy=False)
+        draft.record(f"kept only the first {count}", guess=True)
