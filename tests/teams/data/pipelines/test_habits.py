@@ -83,6 +83,11 @@ def test_a_table_is_not_multiplied_by_itself(table):
 def test_the_order_of_the_rows_is_the_one_asked_for(table):
     table("List the sales, smallest first", "SELECT amount FROM sales ORDER BY amount DESC")
     assert table.bench.view.query("SELECT * FROM result").rows == [[5], [10], [20], [65]]
+    table(
+        "Rank the sales, largest first",
+        "SELECT RANK() OVER (ORDER BY amount DESC) AS n FROM sales ORDER BY n",
+    )
+    assert table.bench.view.query("SELECT * FROM result").rows == [[1], [2], [3], [4]]
 
 
 @pytest.mark.parametrize("test", ["o.status = 'paid' AND o.id IS NULL", "o.status = 'paid' IS NULL"])

@@ -17,6 +17,7 @@ _FIRST_FEW = re.compile(
 )
 _RANKS = (exp.RowNumber, exp.Rank, exp.DenseRank)
 _MAY_RANK = re.compile(rf"rank|position|place|top|bottom|number|first|last|order|{_EXTREME}", re.I)
+_A_RANK = re.compile("rank|position|place", re.I)
 _GROUPS = re.compile(
     r"\b(?:by|per|each|every)(?: combination of| pair of)? (\w+(?:, \w+)*,? and \w+)\b", re.I
 )
@@ -26,7 +27,9 @@ _FIRST = re.compile(
     r"smallest|lowest|fewest)( \w+){0,2} first\b",
     re.I,
 )
-_A_THRESHOLD = re.compile(rf"\b{A_COUNT}\b|\d|only|least|more|fewer|several|multiple|repeat|twice", re.I)
+_A_THRESHOLD = re.compile(
+    rf"\b({A_COUNT}|over|under|above|below|than)\b|\d|only|least|exceed|several|multiple|repeat|twice", re.I
+)
 
 
 def mend_rows(draft: Draft, order: Order) -> None:
@@ -72,7 +75,8 @@ def _is_never_empty(draft: Draft, node: exp.Expr) -> bool:
 def _sort_as_asked(draft: Draft, select: exp.Select, order: Order) -> None:
     ways = {bool(found[1]) for found in _FIRST.finditer(order.text)}
     keys = select.args["order"].expressions if select.args.get("order") else []
-    if len(ways) != 1 or not keys or select.args.get("limit"):
+    is_by_rank = any(resolve(select, key.this).find(*_RANKS) or _A_RANK.search(key.sql()) for key in keys)
+    if len(ways) != 1 or not keys or is_by_rank or select.args.get("limit"):
         return
     is_falling = ways.pop()
     is_of_time = all(key.find(exp.Extract, exp.Year, exp.Month, exp.TimeToStr) for key in keys)
@@ -105,7 +109,7 @@ def _drop_unasked_threshold(draft: Draft, select: exp.Select, order: Order) -> N
     numbers = [float(one.name) for one in having.find_all(exp.Literal) if one.is_number] if having else []
     if having and any(numbers) and not having.find(exp.Case) and not _A_THRESHOLD.search(said):
         having.pop()
-        draft.record("dropped a threshold that was not asked for")
+        draft.record("dropped a threshold that was not asked for", guess=True)
 
 
 def _drop_unasked_ranks(draft: Draft, select: exp.Select, order: Order) -> None:
