@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from ramify.errors import UsageError
+
 
 def home_folder() -> Path:
     """What cannot be made again: the journal, artifacts and recipes."""
@@ -20,3 +22,9 @@ def cache_folder() -> Path:
     import platformdirs
 
     return platformdirs.user_cache_path("ramify", appauthor=False)
+
+
+def absolute(path: str | Path) -> str:
+    if path == "":
+        raise UsageError("a path is empty. For the current folder, write a dot.")
+    return str(Path(os.path.expanduser(path)).absolute())  # noqa: PTH111 (Path's raises for "~$book.xlsx")

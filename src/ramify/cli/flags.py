@@ -1,12 +1,8 @@
 """Flags that several commands share."""
 
 import argparse
-import os
 from datetime import date
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
-
-from ramify.errors import UsageError
 
 if TYPE_CHECKING:
     from ramify.kernel.budget import Budget
@@ -53,19 +49,6 @@ def budget_from(args: argparse.Namespace) -> "Budget":
     return Budget(tokens=args.max_tokens, cost=args.max_cost, seconds=args.max_seconds, calls=args.max_calls)
 
 
-def absolute(path: str | Path) -> str:
-    if path == "":
-        raise UsageError("a path is empty. For the current folder, write a dot.")
-    return str(Path(os.path.expanduser(path)).absolute())  # noqa: PTH111 (Path's raises for "~$book.xlsx")
-
-
-def place(text: str | Path) -> str:
-    """A URL as it is, and a path in full."""
-    from ramify.files.remote.urls import is_url
-
-    return text if isinstance(text, str) and is_url(text) else absolute(text)
-
-
 def add_paths(parser: argparse.ArgumentParser, count: str, default: str = "") -> None:
     """Paths and URLs. `main` takes those that follow a flag for paths, and repeats them in its errors."""
     meaning = f"files, folders of them, or postgresql:// and s3:// URLs{default}"
@@ -86,6 +69,15 @@ def iso_date(text: str) -> date:
         return date.fromisoformat(text)
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not a date; write it like 2025-03-31") from None
+
+
+def name_and_value(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name.strip() and equals):
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE; write it like region=West")
+    if any("\ud800" <= character <= "\udfff" for character in text):
+        raise argparse.ArgumentTypeError(f"{text!a} is not valid UTF-8; retype it")
+    return name.strip(), value
 
 
 def _limit(text: str) -> float:

@@ -15,7 +15,10 @@ from ramify.cli.output import print_json, print_notice, result_object
 from ramify.errors import RamifyError, UsageError
 
 # Each is a module of this package with `add_parser(subparsers)`. Heavy imports belong in its handler.
-COMMANDS = ["run", "rerun", "recipe", "resume", "runs", "show", "tables", "motion", "models", "doctor"]
+COMMANDS = [
+    *("run", "rerun", "recipe", "resume", "fork", "runs", "show", "serve"),
+    *("tables", "motion", "models", "doctor"),
+]
 _REST_OF_A_URL = re.compile(r"://.*?(?=['\"] (\(choose from|is not) [^@]*\Z|\Z)", re.DOTALL)
 """argparse repeats what it cannot take, which may hold a password."""
 

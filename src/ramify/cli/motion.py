@@ -4,9 +4,10 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ramify.cli.flags import Subparsers, absolute, add_budget_flags, add_command, add_model_flag, budget_from
+from ramify.cli.flags import Subparsers, add_budget_flags, add_command, add_model_flag, budget_from
 from ramify.cli.tables import add_reading_flags, reading_from
 from ramify.errors import UsageError
+from ramify.folders import absolute
 
 if TYPE_CHECKING:
     from ramify.kernel.task import Task
@@ -151,10 +152,11 @@ def _given(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def _run(args: argparse.Namespace, task: "Task[..., Any]", *arguments: object) -> int:
-    from ramify.cli.report import run_and_report
+    from ramify.cli.report import launch_and_report
+    from ramify.dispatch.launches import Launch
 
     labels = {"goal": f"{task.name}: {', '.join(Path(path).name for path in args.paths)}"}
     if getattr(args, "out", None):
         labels["out"] = absolute(args.out)
     model, budget = (args.model, budget_from(args)) if "model" in args else (None, None)
-    return run_and_report(task, *arguments, as_json=args.json, model=model, budget=budget, labels=labels)
+    return launch_and_report(Launch(task, arguments, model, labels), None, as_json=args.json, budget=budget)

@@ -4,8 +4,8 @@ import argparse
 
 from ramify.cli.flags import Subparsers, add_command
 from ramify.cli.output import print_notice
-from ramify.cli.rerun import add_recipe_arguments, job_for
-from ramify.errors import UsageError
+from ramify.cli.rerun import add_recipe_arguments
+from ramify.cli.run import files_from
 
 
 def add_parser(subparsers: Subparsers) -> None:
@@ -19,14 +19,11 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def _export(args: argparse.Namespace) -> int:
-    from ramify.cli.report import run_and_report
+    from ramify.cli.report import launch_and_report
+    from ramify.dispatch.launches import launch_export
     from ramify.dispatch.places import Places
-    from ramify.files.remote.urls import is_url
-    from ramify.recipes.rerunning import export
 
     args.out = args.to if args.out is None else args.out
-    if is_url(args.out):
-        raise UsageError("a project is exported to a local folder, not to a URL. Give --out DIR.")
     with Places(print_notice) as places:
-        job, file, labels = job_for(args, places)
-        return run_and_report(export, job, file, args.to, as_json=args.json, labels=labels, places=places)
+        launch = launch_export(args.recipe, files_from(args), places, args.to)
+        return launch_and_report(launch, places, as_json=args.json)

@@ -26,23 +26,17 @@ from ramify.kernel.task import Task
 from ramify.running import resume, run
 
 if TYPE_CHECKING:
+    from ramify.dispatch.launches import Launch
     from ramify.dispatch.places import Places
 
 _RAISED_BY_FLAG = {"tokens": "N", "cost": "DOLLARS", "seconds": "N", "calls": "N"}
 
 
-def run_and_report(
-    task: Task[..., Any],
-    *args: object,
-    as_json: bool,
-    model: str | None = None,
-    budget: Budget | None = None,
-    labels: Mapping[str, str] | None = None,
-    places: "Places | None" = None,
+def launch_and_report(
+    launch: "Launch", places: "Places | None", *, as_json: bool, budget: Budget | None = None
 ) -> int:
-    """`ramify runs` lists the run under its label `goal`."""
-    labels = {**(labels or {}), **(places.labels if places else {})}
-    return _report(partial(run, task, *args, model=model, budget=budget, labels=labels), as_json, places)
+    start = partial(run, launch.task, *launch.args, model=launch.model, budget=budget, labels=launch.labels)
+    return _report(start, as_json, places)
 
 
 def resume_and_report(
@@ -125,7 +119,9 @@ def _print_stop(run_id: str, status: str, message: str, usage: Usage, as_json: b
 
 def _pause_message(paused: Run[Any]) -> str:
     questions = {name: text for name, text in paused.pauses.items() if name.startswith(QUESTION_PREFIX)}
-    limits = {name: text for name, text in paused.pauses.items() if name not in questions}
+    limits = {name: text for name, text in paused.pauses.items() if name.startswith("budget-")}
+    if not questions and not limits:
+        return f"paused: {'; '.join(paused.pauses.values())}. To carry on: ramify resume {paused.id}"
     messages = [_question_message(paused.id, questions)] if questions else []
     return "\n".join([*messages, *([_budget_message(paused.id, limits)] if limits else [])])
 

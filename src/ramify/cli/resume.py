@@ -2,10 +2,14 @@
 
 import argparse
 import re
+from typing import TYPE_CHECKING
 
 from ramify.cli.flags import Subparsers, add_budget_flags, add_command, add_sandbox_flag, budget_from
 from ramify.cli.output import print_notice, stdout_kept_clear
 from ramify.errors import UsageError
+
+if TYPE_CHECKING:
+    from ramify.journal.store import RunRecord
 
 _ADDRESSED = re.compile(r"(q-[0-9a-f]+)=(.*)", re.DOTALL)
 
@@ -30,17 +34,22 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def _resume(args: argparse.Namespace) -> int:
-    from ramify.cli.report import resume_and_report
-    from ramify.dispatch.places import Places
-    from ramify.dispatch.teams import team_of_run
     from ramify.journal.sqlite import SqliteStore
     from ramify.journal.store import find_run
 
     with SqliteStore() as store:
         record = find_run(store, args.run)
+    return carry_on(record, args, _answers(args.answer))
+
+
+def carry_on(record: "RunRecord", args: argparse.Namespace, answer: str | dict[str, str] | None) -> int:
+    from ramify.cli.report import resume_and_report
+    from ramify.dispatch.places import Places
+    from ramify.dispatch.teams import team_of_run
+
     with stdout_kept_clear(args.json):
         team = team_of_run(record)
-    answer, budget = _answers(args.answer), budget_from(args)
+    budget = budget_from(args)
     with Places(print_notice) as places:
         places.hold_sink(record.labels, args.out)
         places.hold_sources(record.labels)

@@ -1,10 +1,10 @@
 """`ramify run`: give a goal and files to a team."""
 
 import argparse
+from typing import TYPE_CHECKING
 
 from ramify.cli.flags import (
     Subparsers,
-    absolute,
     add_budget_flags,
     add_command,
     add_model_flag,
@@ -12,10 +12,13 @@ from ramify.cli.flags import (
     add_sandbox_flag,
     budget_from,
     iso_date,
-    place,
 )
 from ramify.cli.output import print_notice, stdout_kept_clear
 from ramify.cli.tables import add_reading_flags, reading_from
+from ramify.folders import absolute
+
+if TYPE_CHECKING:
+    from ramify.dispatch.launches import Files
 
 
 def add_parser(subparsers: Subparsers) -> None:
@@ -38,44 +41,27 @@ def add_parser(subparsers: Subparsers) -> None:
     parser.set_defaults(handler=_run)
 
 
-def _run(args: argparse.Namespace) -> int:
-    from ramify.answer import Job
-    from ramify.cli.report import run_and_report
-    from ramify.dispatch.jobs import follow_up, refuse_bad_job
-    from ramify.dispatch.places import Places
-    from ramify.dispatch.teams import choose_team, load_team, team_argument
+def files_from(args: argparse.Namespace) -> "Files":
+    from ramify.dispatch.launches import Files
 
+    return Files(paths=args.paths, out=args.out, as_of=args.as_of, reading=reading_from(args))
+
+
+def _run(args: argparse.Namespace) -> int:
+    from ramify.cli.report import launch_and_report
+    from ramify.dispatch.launches import launch_team
+    from ramify.dispatch.places import Places
+
+    mcp = None if args.mcp is None else absolute(args.mcp)
     with Places(print_notice) as places:
-        job = Job.model_construct(
-            goal=args.goal,
-            out=places.out(None if args.out is None else place(args.out)),
-            paths=places.paths([place(path) for path in args.paths]),
-            as_of=args.as_of,
-            mcp=None if args.mcp is None else absolute(args.mcp),
-            reading=reading_from(args),
-        )
-        name, model = args.team, args.model
-        if args.after is not None:
-            earlier = follow_up(args.after, job)
-            if not job.paths:
-                places.hold_sources(earlier.labels)
-            job, name, model = earlier.job, name or earlier.team, model or earlier.model
-        refuse_bad_job(job)
-        labels = {
-            "goal": job.goal,
-            **({"out": job.out} if job.out else {}),
-            **({} if name else {"chosen": "by fit"}),
-        }
         with stdout_kept_clear(args.json):
-            labels["team"] = name or choose_team(job)
-            team = load_team(labels["team"])
-        argument = team_argument(team, job)
-        return run_and_report(
-            team,
-            argument,
-            as_json=args.json,
-            model=model,
-            budget=budget_from(args),
-            labels=labels,
-            places=places,
-        )
+            launch = launch_team(
+                args.goal,
+                files_from(args),
+                places,
+                team=args.team,
+                model=args.model,
+                after=args.after,
+                mcp=mcp,
+            )
+        return launch_and_report(launch, places, as_json=args.json, budget=budget_from(args))

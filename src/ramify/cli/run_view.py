@@ -77,6 +77,7 @@ def _tree_lines(
     facts += [f"attempt {node['attempt']}"] if node["attempt"] > 1 else []
     facts += [node["status"]] if node["status"] in ("running", "cancelled") else []
     facts += ["superseded"] if node["superseded"] else []
+    facts += [f"key {node['key'][:8]}"]
     yield Text.assemble(
         (drawn(console, lead), "dim"),
         status_mark(console, node["status"]),

@@ -52,7 +52,7 @@ def _list(args: argparse.Namespace) -> int:
     from ramify.journal.summary import summarise
 
     with SqliteStore() as store:
-        runs = [run_object(summarise(store, record)) for record in store.records()[: args.limit]]
+        runs = [run_object(summarise(store, record)) for record in store.records(limit=args.limit)]
     if args.json:
         print_json({"runs": runs})
     elif not runs:
@@ -77,6 +77,7 @@ def _list(args: argparse.Namespace) -> int:
 
 
 def _delete(args: argparse.Namespace) -> int:
+    from ramify.dispatch.kept_files import forget_files
     from ramify.journal.sqlite import SqliteStore
     from ramify.journal.store import find_run
 
@@ -84,6 +85,7 @@ def _delete(args: argparse.Namespace) -> int:
         ids = list(dict.fromkeys(find_run(store, prefix).id for prefix in args.runs))
         for run_id in ids:
             store.delete(run_id)
+            forget_files(run_id)
             if not args.json:
                 print(f"Deleted run {run_id}.")
     if args.json:

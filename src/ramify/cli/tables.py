@@ -51,17 +51,12 @@ def _row_count(text: str) -> int:
 def _show_tables(args: argparse.Namespace) -> int:
     from ramify.dispatch.places import Places
     from ramify.files import as_given, open_tables
-    from ramify.files.engine import identifier
 
     with (
         Places(print_notice) as places,
         open_tables(places.paths(list(map(str, args.paths))), reading_from(args)) as database,
     ):
-        previews = []
-        for table in database.tables:
-            limit = min(args.rows, table.row_count)
-            sql = f"SELECT * FROM {identifier(table.name)} LIMIT {limit}"
-            previews.append((table, database.query(sql, max_rows=limit, seconds=600)))
+        previews = [(table, database.first_rows(table, args.rows)) for table in database.tables]
     if args.json:
         for table, _ in previews:
             table.source.path = as_given(Path(table.source.path))

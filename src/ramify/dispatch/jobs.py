@@ -10,10 +10,10 @@ from ramify.answer import Job, Turn
 from ramify.dispatch.answers import recorded_answer
 from ramify.errors import UsageError
 from ramify.files.remote.urls import holds_a_secret
-from ramify.journal.events import SettingChosen
 from ramify.journal.sqlite import SqliteStore
 from ramify.journal.store import find_run, read_stored
 from ramify.journal.summary import summarise
+from ramify.journal.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,9 @@ def follow_up(run_id: str, job: Job) -> FollowUp:
     with SqliteStore() as store:
         record = find_run(store, run_id)
         summary = summarise(store, record)
-        inputs = [json.loads(read_stored(store, stored)) for stored in record.inputs.values()]
-        settings = {e.name: e.value for e in store.events(record.id) if isinstance(e, SettingChosen)}
+        tree = Tree(store.events(record.id))
+        given = tree.root.stored_inputs if tree.root else record.inputs  # a fork may have edited them
+        inputs = [json.loads(read_stored(store, stored)) for stored in given.values()]
     if not (inputs and isinstance(inputs[0], dict) and inputs[0].keys() >= {"goal", "paths", "earlier"}):
         raise UsageError(f"run {record.id} was not a team's job, so it cannot be followed up. Ask afresh.")
     answer = recorded_answer(summary)
@@ -50,7 +51,7 @@ def follow_up(run_id: str, job: Job) -> FollowUp:
         "mcp": job.mcp or before.mcp,
     }
     team = None if record.labels.get("chosen") else record.labels.get("team")
-    return FollowUp(job.model_copy(update=inherited), team, settings.get("model"), record.labels)
+    return FollowUp(job.model_copy(update=inherited), team, tree.settings.get("model"), record.labels)
 
 
 def refuse_bad_job(job: Job) -> None:

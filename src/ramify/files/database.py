@@ -65,6 +65,12 @@ class Database:
         rows = [[to_json(value) for value in row] for row in batch.rows]
         return Rows(columns=batch.columns, types=batch.types, rows=rows, row_count=batch.row_count)
 
+    def first_rows(self, table: Table, count: int) -> Rows:
+        count = min(count, table.row_count)
+        return self.query(
+            f"SELECT * FROM {identifier(table.name)} LIMIT {count}", max_rows=count, seconds=600
+        )
+
     def array(self, sql: str) -> "NDArray[Any]":
         """The one column of a SELECT, whole. It has no time limit, so it is not for a model's SQL."""
         with as_query_errors(), self._cursor() as cursor, interruptible():

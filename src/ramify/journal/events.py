@@ -106,6 +106,16 @@ class StepReplayed:
 
 
 @dataclass
+class StepEdited:
+    """The run is a fork, and all before this is inherited. From here on the step has these stored values."""
+
+    at: float
+    step: str
+    inputs: dict[str, str]
+    output: str | None
+
+
+@dataclass
 class AttemptFailed:
     at: float
     step: str
@@ -141,6 +151,7 @@ Event = (
     | StepFailed
     | StepCancelled
     | StepReplayed
+    | StepEdited
     | AttemptFailed
     | Observed
     | Noted

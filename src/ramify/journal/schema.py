@@ -22,6 +22,11 @@ _MIGRATIONS = [
         digest TEXT NOT NULL, run INTEGER NOT NULL, PRIMARY KEY (digest, run)
     ) WITHOUT ROWID;
     """,
+    """
+    CREATE TABLE letters (
+        run INTEGER NOT NULL, at REAL NOT NULL, step TEXT, answer TEXT, PRIMARY KEY (run, at)
+    ) WITHOUT ROWID;
+    """,
 ]
 FORMAT_VERSION = len(_MIGRATIONS)
 

@@ -5,6 +5,7 @@ import errno
 import io
 import json
 import sqlite3
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict
@@ -17,7 +18,7 @@ from ramify.folders import home_folder
 from ramify.journal.artifact_files import ArtifactFiles
 from ramify.journal.events import Event, decode_event, encode_event
 from ramify.journal.schema import FORMAT_VERSION, connect
-from ramify.journal.store import Entry, JournalError, RunInUse, RunRecord
+from ramify.journal.store import Entry, JournalError, Letter, RunInUse, RunRecord
 
 _LARGEST_INLINE_ARTIFACT = 256 * 1024
 _EVENTS_PER_RUN = 1 << 32
@@ -54,10 +55,11 @@ class SqliteStore:
             row = (record.id, json.dumps(asdict(record)))
             self._db.execute("INSERT INTO runs (id, record) VALUES (?, ?)", row)
 
-    def records(self, prefix: str = "") -> list[RunRecord]:
-        query = "SELECT record FROM runs WHERE substr(id, 1, ?) = ? ORDER BY number DESC"
+    def records(self, prefix: str = "", limit: int | None = None) -> list[RunRecord]:
+        query = "SELECT record FROM runs WHERE substr(id, 1, ?) = ? ORDER BY number DESC LIMIT ?"
         with self._explained():
-            found = [json.loads(text) for (text,) in self._db.execute(query, (len(prefix), prefix))]
+            rows = self._db.execute(query, (len(prefix), prefix, -1 if limit is None else limit))
+            found = [json.loads(text) for (text,) in rows]
         return [RunRecord(**{**fields, "entry": Entry(**fields["entry"])}) for fields in found]
 
     @contextmanager
@@ -103,11 +105,16 @@ class SqliteStore:
             db.execute("PRAGMA fullfsync = ON")
             db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")  # any write syncs the whole log
 
-    def events(self, run: str) -> Iterator[Event]:
-        query = "SELECT kind, body FROM events WHERE position BETWEEN ? AND ? ORDER BY position"
+    def events(self, run: str, after: int = 0, limit: int | None = None) -> Iterator[Event]:
+        query = "SELECT kind, body FROM events WHERE position > ? AND position <= ? ORDER BY position LIMIT ?"
         with self._explained():
-            for kind, body in self._db.execute(query, self._span(self._db, run)):
+            first, last = self._span(self._db, run)
+            for kind, body in self._db.execute(query, (first + after, last, -1 if limit is None else limit)):
                 yield decode_event(kind, body)
+
+    def count_events(self, run: str) -> int:
+        with self._explained():
+            return self._last_position(self._db, run) % _EVENTS_PER_RUN
 
     def last_event(self, run: str) -> Event | None:
         query = "SELECT kind, body FROM events WHERE position BETWEEN ? AND ? ORDER BY position DESC LIMIT 1"
@@ -136,6 +143,22 @@ class SqliteStore:
             self.file_path(digest)
             self._record_artifacts(db, run, {digest: None})
 
+    def share_artifacts(self, run: str, source: str) -> None:
+        query = "INSERT OR IGNORE INTO artifact_uses SELECT digest, ? FROM artifact_uses WHERE run = ?"
+        with self._explained(), self._writing(self._db, run, {}):
+            self._db.execute(query, (self._number(self._db, run), self._number(self._db, source)))
+
+    def post(self, run: str, step: str | None, answer: str | None = None) -> None:
+        later = "max(:now, coalesce((SELECT max(at) + 0.001 FROM letters WHERE run = :run), 0))"
+        with self._explained(), self._writing(self._db, run, {}):
+            fields = {"run": self._number(self._db, run), "now": time.time(), "step": step, "answer": answer}
+            self._db.execute(f"INSERT INTO letters VALUES (:run, {later}, :step, :answer)", fields)
+
+    def letters(self, run: str, after: float) -> list[Letter]:
+        query = "SELECT at, step, answer FROM letters WHERE run = ? AND at > ? ORDER BY at"
+        with self._explained():
+            return [Letter(*row) for row in self._db.execute(query, (self._number(self._db, run), after))]
+
     def file_path(self, digest: str) -> Path:
         path = self._files.path(digest)
         if not path.exists():
@@ -150,6 +173,7 @@ class SqliteStore:
                 number = self._number(db, run)
                 db.execute("DELETE FROM events WHERE position BETWEEN ? AND ?", self._span(db, run))
                 db.execute("DELETE FROM artifact_uses WHERE run = ?", (number,))
+                db.execute("DELETE FROM letters WHERE run = ?", (number,))
                 db.execute("DELETE FROM runs WHERE number = ?", (number,))
             # Files go and come only under the write lock, so no other run can adopt one in between.
             with self._writing(db, run, {}):
@@ -183,6 +207,11 @@ class SqliteStore:
         first = self._number(db, run) * _EVENTS_PER_RUN
         return first, first + _EVENTS_PER_RUN - 1
 
+    def _last_position(self, db: sqlite3.Connection, run: str) -> int:
+        span = self._span(db, run)
+        query = "SELECT max(position) FROM events WHERE position BETWEEN ? AND ?"
+        return int(db.execute(query, span).fetchone()[0] or span[0])
+
     def _append_patiently(self, run: str, events: Sequence[Event], artifacts: Mapping[str, bytes]) -> None:
         with closing(connect(self.path, _PATIENCE)) as db:
             self._append(db, run, events, artifacts)
@@ -190,11 +219,7 @@ class SqliteStore:
     def _append(
         self, db: sqlite3.Connection, run: str, events: Sequence[Event], artifacts: Mapping[str, bytes]
     ) -> None:
-        start = self._next_positions.get(run)
-        if start is None:
-            span = self._span(db, run)
-            query = "SELECT max(position) FROM events WHERE position BETWEEN ? AND ?"
-            start = (db.execute(query, span).fetchone()[0] or span[0]) + 1
+        start = self._next_positions.get(run) or self._last_position(db, run) + 1
         rows = [(position, *encode_event(event)) for position, event in enumerate(events, start)]
         with self._writing(db, run, artifacts):
             db.executemany("INSERT INTO events VALUES (?, ?, ?)", rows)

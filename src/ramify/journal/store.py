@@ -45,11 +45,22 @@ class RunRecord:
     labels: dict[str, str]
 
 
+@dataclass(frozen=True)
+class Letter:
+    """Word to the process that owns a run."""
+
+    at: float
+    step: str | None
+    """None for the first task."""
+    answer: str | None
+    """The answer to the question that the step is. With none, the step is to be cancelled."""
+
+
 class Store(Protocol):
     def create(self, record: RunRecord, artifacts: Mapping[str, bytes]) -> None:
         """Add a run, with the artifacts that its inputs refer to."""
 
-    def records(self, prefix: str = "") -> list[RunRecord]:
+    def records(self, prefix: str = "", limit: int | None = None) -> list[RunRecord]:
         """The runs whose ids start with `prefix`, newest first."""
 
     def claim(self, run: str) -> AbstractContextManager[object]:
@@ -63,7 +74,10 @@ class Store(Protocol):
     def sync(self) -> None:
         """Make all that is committed survive a power cut. Any thread may call this."""
 
-    def events(self, run: str) -> Iterator[Event]: ...
+    def events(self, run: str, after: int = 0, limit: int | None = None) -> Iterator[Event]:
+        """They are numbered from 1, with no gaps, and `after` is such a number."""
+
+    def count_events(self, run: str) -> int: ...
 
     def last_event(self, run: str) -> Event | None: ...
 
@@ -74,6 +88,14 @@ class Store(Protocol):
 
     def share_file(self, run: str, digest: str) -> None:
         """Keep an existing file artifact for as long as this run, too."""
+
+    def share_artifacts(self, run: str, source: str) -> None:
+        """Keep all of another run's artifacts for as long as this run, too."""
+
+    def post(self, run: str, step: str | None, answer: str | None = None) -> None:
+        """Send a `Letter`. Any process may, and each is dated later than the one before."""
+
+    def letters(self, run: str, after: float) -> list[Letter]: ...
 
     def file_path(self, digest: str) -> Path:
         """A local, read-only file with the content that `add_file` was given."""

@@ -1,5 +1,6 @@
 """How a run stands, read without resuming it."""
 
+import math
 from dataclasses import dataclass, field
 
 from ramify.journal.events import RunEnded, RunStatus
@@ -16,16 +17,16 @@ class RunSummary:
     """JSON text, if the run is done."""
     error: str | None = None
     pauses: dict[str, str] = field(default_factory=dict)
+    ended: float = math.inf
 
 
-def summarise(store: Store, record: RunRecord) -> RunSummary:
-    claimed = store.is_claimed(
-        record.id
-    )  # asked first, so that a run that is just ending is not "interrupted"
+def summarise(store: Store, record: RunRecord, usage_so_far: Usage | None = None) -> RunSummary:
+    """The usage of a run that has not ended is added up from all its events, unless it is given."""
+    claimed = store.is_claimed(record.id)  # asked first, or a run that is just ending would be "interrupted"
     last = store.last_event(record.id)
     if not isinstance(last, RunEnded):
-        return RunSummary(
-            record, "running" if claimed else "interrupted", Tree(store.events(record.id)).usage
-        )
+        usage = usage_so_far or Tree(store.events(record.id)).usage
+        return RunSummary(record, "running" if claimed else "interrupted", usage)
     output = None if last.output is None else read_stored(store, last.output)
-    return RunSummary(record, last.status, Usage.from_counters(last.usage), output, last.error, last.pauses)
+    usage = Usage.from_counters(last.usage)
+    return RunSummary(record, last.status, usage, output, last.error, last.pauses, last.at)

@@ -78,7 +78,9 @@ class Tree:
     def __init__(self, events: Iterable[ev.Event] = ()) -> None:
         self.root: Node | None = None
         self.settings: dict[str, str] = {}
-        self._nodes: dict[str, Node] = {}
+        self.nodes: dict[str, Node] = {}
+        self.unreached_edit: str | None = None
+        """In a fork, the edited step, until it has begun."""
         self._running: dict[str, Node] = {}
         self._spent: dict[str, float] = {}
         self._latest = 0.0
@@ -88,6 +90,11 @@ class Tree:
     @property
     def usage(self) -> Usage:
         return Usage.from_counters(self._spent)
+
+    @property
+    def seconds(self) -> float:
+        """Running time up to the last event, without the gaps between a pause and a resume."""
+        return self._spent.get("seconds", 0.0)
 
     def add(self, event: ev.Event) -> None:
         if isinstance(event, ev.RunStarted):
@@ -102,6 +109,10 @@ class Tree:
                 node.stored_inputs, node.stored_output, node.error = event.inputs, None, None
                 for child in node.children:
                     child.superseded = True
+                if event.step == self.unreached_edit:
+                    self.unreached_edit = None
+            case ev.StepEdited():
+                self.unreached_edit = event.step
             case ev.StepReplayed():
                 node = self._place(event)
                 node.status, node.error = "done" if event.error is None else "failed", event.error
@@ -113,9 +124,9 @@ class Tree:
             case ev.StepCancelled():
                 self._end(event, "cancelled")
             case ev.AttemptFailed():
-                self._nodes[event.step].failed_attempts[event.attempt] = event.reason
+                self.nodes[event.step].failed_attempts[event.attempt] = event.reason
             case ev.Noted():
-                self._nodes[event.step].note = event.text
+                self.nodes[event.step].note = event.text
             case ev.SettingChosen():
                 self.settings[event.name] = event.value
 
@@ -125,11 +136,11 @@ class Tree:
             self._end(ev.StepCancelled(self._latest, node.key, {}), "cancelled")
 
     def _place(self, event: ev.StepStarted | ev.StepReplayed) -> Node:
-        node = self._nodes.get(event.step)
+        node = self.nodes.get(event.step)
         if node is None:
-            node = self._nodes[event.step] = Node(event.step, event.kind, event.name)
+            node = self.nodes[event.step] = Node(event.step, event.kind, event.name)
             if event.parent is not None:
-                self._nodes[event.parent].children.append(node)
+                self.nodes[event.parent].children.append(node)
         if event.parent is None:
             self.root = node
         node.superseded = False

@@ -18,19 +18,20 @@ from ramify.kernel.grants import Authority
 from ramify.kernel.inputs import Inputs
 from ramify.kernel.own_changes import content_seen, note_changes
 from ramify.kernel.scope import Lane, Scope, current_place, digest, place
-from ramify.kernel.step import Step
+from ramify.kernel.step import Edit, Step
 
 if TYPE_CHECKING:
     from ramify.kernel.task import Task
 
 
 class TaskCall:
-    __slots__ = ("_arguments", "_guard", "_task")
+    __slots__ = ("_arguments", "_edited_result", "_guard", "_task")
 
     def __init__(self, task: "Task[..., Any]", arguments: inspect.BoundArguments) -> None:
         self._task = task
         self._arguments = arguments
         self._guard: GuardedCall | None = None
+        self._edited_result: str | None = None
 
     async def run(self, key: str | None) -> Any:
         task = self._task
@@ -51,18 +52,33 @@ class TaskCall:
             step.authority = (step.authority or Authority()).narrowed(task.name, task.grants, set_by)
         if step.authority is not None:
             step.relied_on.update(step.authority.set_by)  # an edit of the grants may change what it does
-            try:
-                admit(step.authority, task, self._arguments.arguments, inputs.paths)
-            except Denied as denial:
-                step.fingerprint += " denied"
-                return await step.perform(partial(_fail, denial), task.result_codec)
-        if task.conduct is not None:
-            self._guard = GuardedCall(task, self._arguments.arguments, inputs.texts)
-            step.effect_key = self._guard.key
-        if inputs.paths:
-            content = await content_seen(scope, step.key, inputs.paths, of_tool=task.kind == "tool")
-            step.key = digest(step.key, content)
+        try:
+            self._admit(step, inputs)
+            if inputs.paths:
+                content = await content_seen(scope, step.key, inputs.paths, of_tool=task.kind == "tool")
+                step.key = digest(step.key, content)
+            if run.history.edits and (edit := step.edit()):
+                self._take(edit, step)
+        except Denied as denial:
+            step.fingerprint += " denied"
+            return await step.perform(partial(_fail, denial), task.result_codec)
         return await step.perform(self._work_within_budget, task.result_codec)
+
+    def _admit(self, step: Step, inputs: Inputs) -> None:
+        if step.authority is not None:
+            admit(step.authority, self._task, self._arguments.arguments, inputs.paths)
+        if self._task.conduct is not None:
+            self._guard = GuardedCall(self._task, self._arguments.arguments, inputs.texts)
+            step.effect_key = self._guard.key
+
+    def _take(self, edit: Edit, step: Step) -> None:
+        """The step keeps its key, so those below it that the edit does not touch are replayed."""
+        arguments = self._arguments.arguments
+        for name in edit.inputs.keys() & arguments.keys():
+            arguments[name] = self._task.argument_codec(name).read_edited(edit.inputs[name])
+        inputs = Inputs(arguments, self._task.name)
+        step.inputs, self._edited_result = inputs.texts, edit.output
+        self._admit(step, inputs)
 
     async def _work_within_budget(self, step: Step) -> Any:
         task, history = self._task, step.scope.run.history
@@ -135,7 +151,10 @@ class TaskCall:
                 call = partial(task.function, *arguments.args, **arguments.kwargs)
             if not task.is_async:
                 call = partial(run.executor.run, call)
-            result = await (call() if self._guard is None else self._guard.make(step, call))
+            if self._edited_result is not None:
+                result = task.result_codec.read_edited(self._edited_result)
+            else:
+                result = await (call() if self._guard is None else self._guard.make(step, call))
             if type(result) is CoroutineType:
                 result.close()
                 raise UsageError(

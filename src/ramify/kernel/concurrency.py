@@ -36,14 +36,15 @@ async def map(function: Callable[[T], Awaitable[R]], items: Iterable[T], *, conc
         for index, item in queue:
             if branches.cancelled or (errors and awaited is None):
                 return
-            place.set((scope, Lane(f"{lane.name}/{index}", branches, add_worker)))
+            branch = Lane(f"{lane.name}/{index}", branches, add_worker)
+            place.set((scope, branch))
             try:
                 results[index] = await _awaitable(function(item))
             except Exception as error:
                 errors[index] = error
             if index == awaited:
                 awaited = None
-            if errors and awaited is None:
+            if (errors and awaited is None) or branch.make_room is None:  # it gave its slot to another
                 break
         if errors and awaited is None and not ended.done():
             ended.set_result(None)

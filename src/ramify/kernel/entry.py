@@ -13,7 +13,6 @@ from ramify.journal.store import Entry, RunRecord
 from ramify.kernel.failures import describe
 from ramify.kernel.registry import RESUMED_SCRIPT, TASK_PREFIX, find_task
 from ramify.kernel.task import Task
-from ramify.kernel.values import Codec
 
 _loading: ContextVar[bool] = ContextVar("ramify_loading", default=False)
 
@@ -80,7 +79,7 @@ def write_arguments(task: Task[..., Any], args: tuple[object, ...], kwargs: dict
     task.bind(args, kwargs)
     texts = {}
     for name, value in task.signature.bind(*args, **kwargs).arguments.items():
-        codec = _argument_codec(task, name)
+        codec = task.argument_codec(name)
         texts[name] = codec.round_trip(codec.coerce(value))[0]
     return texts
 
@@ -92,15 +91,6 @@ def read_arguments(task: Task[..., Any], texts: dict[str, str]) -> inspect.Bound
             "Restore it, or start a new run."
         )
     arguments = task.signature.bind_partial()
-    arguments.arguments.update({name: _argument_codec(task, name).read(text) for name, text in texts.items()})
+    arguments.arguments.update({name: task.argument_codec(name).read(text) for name, text in texts.items()})
     arguments.apply_defaults()
     return task.bind(arguments.args, arguments.kwargs)
-
-
-def _argument_codec(task: Task[..., Any], name: str) -> Codec[Any]:
-    declared, kind = task.declared_type(name), task.signature.parameters[name].kind
-    if kind is inspect.Parameter.VAR_POSITIONAL:
-        declared = types.GenericAlias(tuple, (declared, ...))
-    elif kind is inspect.Parameter.VAR_KEYWORD:
-        declared = types.GenericAlias(dict, (str, declared))
-    return Codec(declared, f"the argument {name!r} of {task.name}")

@@ -1,7 +1,7 @@
 """What a run had done before this process took it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ramify.journal import events as ev
 from ramify.journal.tree import add_counters
@@ -27,6 +27,7 @@ class History:
         self.steps: dict[str, PastStep] = {}
         self.observations: dict[str, str] = {}
         self.settings: dict[str, str] = {}
+        self.edits: dict[str, ev.StepEdited] = {}
         self.limits: dict[str, float] | None = None
         self.spent: dict[str, float] = {}
         self._pauses: dict[str, str] = {}
@@ -72,6 +73,9 @@ class History:
                     add_counters(self.spent, event.usage)
             case ev.AttemptFailed():
                 self.steps[event.step].failed_attempts[event.attempt - 1 :] = [event]
+            case ev.StepEdited():
+                earlier = self.edits.get(event.step, event)
+                self.edits[event.step] = replace(event, inputs=earlier.inputs | event.inputs)
             case ev.Observed():
                 self.observations[event.key] = event.value
             case ev.SettingChosen():

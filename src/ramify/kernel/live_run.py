@@ -15,7 +15,9 @@ from ramify.kernel.deadline import Deadline
 from ramify.kernel.executor import Executor
 from ramify.kernel.fingerprint import Fingerprints
 from ramify.kernel.history import History
+from ramify.kernel.mailbox import Mailbox
 from ramify.kernel.registry import TASK_PREFIX, find_task
+from ramify.kernel.scope import Scope
 
 if TYPE_CHECKING:
     from ramify.kernel.questions import Answerer
@@ -69,6 +71,8 @@ class LiveRun:
         """When each step that an earlier process began has ended in this one."""
         self.stall_check: asyncio.TimerHandle | None = None
         self.journal_error: Exception | None = None
+        self.top = Scope(self, None, 1, None)
+        self.mailbox = Mailbox(self)
         self._listener = listener
 
     def add_event(self, event: Event) -> None:

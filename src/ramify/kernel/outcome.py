@@ -30,10 +30,13 @@ class Run(Generic[R]):
         if self.error is not None:
             raise self.error
         if self.status != "done":
-            needs = {"budget=..." if pause.startswith("budget-") else "answer=..." for pause in self.pauses}
+            cures = {"budget-": ", budget=...", "q-": ", answer=..."}
+            needs = {
+                cure for start, cure in cures.items() for pause in self.pauses if pause.startswith(start)
+            }
             raise RunPaused(
                 f"run {self.id} is paused: {'; '.join(self.pauses.values())}\n"
-                f"Go on with ramify.resume({self.id!r}, {', '.join(sorted(needs))})."
+                f"Go on with ramify.resume({self.id!r}{''.join(sorted(needs))})."
             )
         return cast(R, self._output)
 

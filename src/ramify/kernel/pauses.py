@@ -53,10 +53,9 @@ async def pause(step: "Step", pause_id: str, reason: str, *, make_room: bool = F
 def check_for_stall(step: "Step") -> None:
     """Call it when a step pauses, and when one ends while another is paused."""
     run = step.scope.run
-    top = list(step.lineage())[-1].scope
 
     def stop_if_stalled() -> None:
-        if run.pauses and _all_paused(top):
+        if run.pauses and _all_paused(run.top):
             run.stopping.set()
 
     if run.stall_check is not None:

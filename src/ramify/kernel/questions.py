@@ -103,7 +103,12 @@ async def _ask(text: str, options: list[str], person: bool) -> str:
             return answer
         await pause(step, question.id, f"{question} ({given!r} is not one of those.)", make_room=True)
     answer = (None if person else await _ask_above(step, question)) or await _ask_person(step, question)
-    return answer or await pause(step, question.id, str(question), make_room=True)
+    while answer is None:
+        sent = await step.scope.run.mailbox.answer_or(
+            step, pause(step, question.id, str(question), make_room=True)
+        )
+        answer = question.match(sent or "")
+    return answer
 
 
 async def _ask_in_passing(text: str, options: list[str]) -> str | None:
@@ -129,11 +134,17 @@ async def _ask_person(step: Step, question: Question) -> str | None:
     run = step.scope.run
     if run.person is None:
         return None
+    answer = await run.mailbox.answer_or(step, _take_turn(run.person, step, question))
+    return question.match(answer or "")
+
+
+async def _take_turn(person: Answerer, step: Step, question: Question) -> str | None:
+    run = step.scope.run
     with clocks_stopped([*run.deadlines, *(one for above in step.lineage() for one in above.deadlines)]):
         async with run.persons_turn:
             began = time.monotonic()
             try:
-                return await _put_to(run.person, step, question)
+                return await _put_to(person, step, question)
             finally:
                 step.settle({}, {"waited": time.monotonic() - began})
 

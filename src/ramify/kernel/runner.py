@@ -29,7 +29,7 @@ from ramify.kernel.history import History
 from ramify.kernel.live_run import Listener, LiveRun
 from ramify.kernel.outcome import Run
 from ramify.kernel.questions import Answerer, match_answers, question_id
-from ramify.kernel.scope import Lane, Scope, cancel_and_wait, place
+from ramify.kernel.scope import Lane, cancel_and_wait, place
 from ramify.kernel.task import Task
 
 R = TypeVar("R")
@@ -141,6 +141,7 @@ async def _drive(
         try:
             await _supervise(run, root)
         finally:
+            run.mailbox.close()
             waited = run.pool.spent.get("waited", 0) - history.spent.get("waited", 0)
             seconds = history.spent["seconds"] + time.monotonic() - began - waited
             usage = {**run.pool.spent, "seconds": seconds}
@@ -161,7 +162,7 @@ async def _drive(
 
 
 async def _call_first_task(run: LiveRun, call: TaskCall) -> Any:
-    place.set((Scope(run, None, 1, None), Lane()))
+    place.set((run.top, Lane()))
     return await call.run(None)
 
 

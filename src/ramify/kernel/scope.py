@@ -68,7 +68,9 @@ class Scope:
         """Whether the kernel has cancelled this branch. That holds even if the branch swallowed the news."""
         scope = self
         while (step := scope.step) is not None:
-            if scope.closed or (step.deadlines and any(deadline.expired for deadline in step.deadlines)):
+            if scope.closed or step.cancelled:
+                return True
+            if step.deadlines and any(deadline.expired for deadline in step.deadlines):
                 return True
             branch: Lane | None = lane
             while branch is not None:

@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from typing import NoReturn, TypeVar
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from ramify.errors import UsageError
 from ramify.journal import events as ev
@@ -12,7 +12,7 @@ from ramify.journal.store import read_stored
 from ramify.kernel import failures
 from ramify.kernel.budget import Amounts, Pool, Shortfall
 from ramify.kernel.deadline import Deadline
-from ramify.kernel.errors import BudgetExceeded
+from ramify.kernel.errors import BudgetExceeded, Rejected
 from ramify.kernel.grants import Authority
 from ramify.kernel.history import PastStep
 from ramify.kernel.pauses import check_for_stall, pause
@@ -22,10 +22,18 @@ from ramify.kernel.values import Codec
 T = TypeVar("T")
 
 
+class Edit(NamedTuple):
+    """JSON texts that a fork has put in place of a step's own."""
+
+    inputs: dict[str, str]
+    output: str | None
+
+
 class Step:
     __slots__ = (
         "authority",
         "began",
+        "cancelled",
         "checks",
         "deadlines",
         "depth",
@@ -43,6 +51,7 @@ class Step:
         "relied_on",
         "scope",
         "usage",
+        "worker",
     )
 
     def __init__(
@@ -71,6 +80,10 @@ class Step:
         self.usage: dict[str, float] = {}
         self.relied_on: dict[str, str] = {}
         self.checks: dict[str, str] = {}
+        self.worker: asyncio.Task[Any] | None = None
+        """What is doing its work, until that is done."""
+        self.cancelled = False
+        """By the person."""
 
     def lineage(self) -> Iterator["Step"]:
         step: Step | None = self
@@ -85,6 +98,20 @@ class Step:
         """Its record from before this process, unless it has been edited since."""
         past = self.scope.run.history.steps.get(self.key)
         return past if past is not None and past.fingerprint == self.fingerprint else None
+
+    def edit(self) -> Edit | None:
+        edited = self.scope.run.history.edits.get(self.key)
+        if edited is None:
+            return None
+        store = self.scope.run.store
+        inputs = {name: read_stored(store, stored) for name, stored in edited.inputs.items()}
+        return Edit(inputs, None if edited.output is None else read_stored(store, edited.output))
+
+    def cancel(self) -> None:
+        """End it and all below it. Its caller gets `Rejected`, as from a branch that failed its check."""
+        if self.worker is not None and not self.cancelled:
+            self.cancelled = True
+            self.worker.cancel()
 
     async def perform(self, work: Callable[["Step"], Awaitable[T]], codec: Codec[T]) -> T:
         """Replay the step's outcome. Failing that, do the work and commit its outcome before giving it."""
@@ -111,10 +138,16 @@ class Step:
         )
         task = asyncio.current_task()
         assert task is not None
-        scope.live[self] = task
+        scope.live[self] = self.worker = task
         try:
             try:
-                text, value = codec.round_trip(await work(self))
+                try:
+                    result = await work(self)
+                finally:
+                    self.worker = None
+                    if self.cancelled and not task.uncancel():
+                        raise Rejected(f"the person cancelled {self.name}.") from None
+                text, value = codec.round_trip(result)
                 if self.kind == "task" and self.is_abandoned():
                     raise asyncio.CancelledError  # it swallowed a cancellation, so its result is partial
             except BaseException as error:

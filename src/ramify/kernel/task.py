@@ -3,6 +3,7 @@
 import functools
 import inspect
 import threading
+import types
 import typing
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import fields
@@ -118,6 +119,16 @@ class Task(Definition, Generic[P, R]):
         from ramify.kernel.values import Codec
 
         return Codec(self.declared_type("return"), f"the result of {self.name}")
+
+    def argument_codec(self, name: str) -> "Codec[Any]":
+        from ramify.kernel.values import Codec
+
+        declared, kind = self.declared_type(name), self.signature.parameters[name].kind
+        if kind is inspect.Parameter.VAR_POSITIONAL:
+            declared = types.GenericAlias(tuple, (declared, ...))
+        elif kind is inspect.Parameter.VAR_KEYWORD:
+            declared = types.GenericAlias(dict, (str, declared))
+        return Codec(declared, f"the argument {name!r} of {self.name}")
 
     def fingerprinted(self) -> tuple[object, ...]:
         limits = sorted(self.budget.limits().items()) if self.budget else None

@@ -62,6 +62,15 @@ class Codec(Generic[T]):
                 f"({first_problems(error)}). Restore the type, or start a new run."
             ) from None
 
+    def read_edited(self, text: str) -> T:
+        try:
+            return self._adapter.validate_json(text)
+        except ValidationError as error:
+            raise UsageError(
+                f"as edited, {self._subject} is not a valid {_name(self._declared)} "
+                f"({first_problems(error)}). Fork again with one that is."
+            ) from None
+
     def _mismatch(self, value: object, error: Exception) -> UsageError:
         detail = first_problems(error) if isinstance(error, ValidationError) else " ".join(str(error).split())
         if self._undeclared:

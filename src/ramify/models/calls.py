@@ -5,7 +5,7 @@ import functools
 import json
 import operator
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar, cast, overload
 
 from pydantic_core import PydanticSerializationError, to_json
 
@@ -15,6 +15,7 @@ from ramify.kernel.failures import blame
 from ramify.kernel.scope import Lane, Scope, current_place, digest
 from ramify.kernel.step import Step
 from ramify.kernel.values import Codec
+from ramify.models.edits import as_edited
 from ramify.models.outputs import output_format
 from ramify.models.protocol import Choice, Message, Model, Reply, Request, takes_images
 from ramify.models.selection import model_name, select_model
@@ -136,6 +137,7 @@ async def choose(
     request = Request(messages=_messages(prompt, system))
     inputs = {**_message_inputs(request), "options": json.dumps(listed)}
     step = Step(scope, lane, "model", "choose", inputs, model_name(scope, model))
+    request = as_edited(step, request)
 
     def call(selected: Model) -> Awaitable[Choice]:
         return selected.choose(request.messages, listed)
@@ -227,6 +229,8 @@ def _generate_step(scope: Scope, lane: Lane, request: Request, model: str | Mode
 
 
 def _generate(step: Step, request: Request, model: str | Model | None) -> Awaitable[Reply]:
+    request = as_edited(step, request)
+
     def call(selected: Model) -> Awaitable[Reply]:
         resources, asker = step.scope.run.resources, step.scope.step
         if INTERCEPTOR in resources and asker is not None:
@@ -247,6 +251,8 @@ async def _metered(
     call: Callable[[Model], Awaitable[Outcome]],
 ) -> Outcome:
     """Reserve the most that the call can use, make it, and charge what it did use."""
+    if (edit := step.edit()) and edit.output is not None:
+        return cast(Outcome, (_CHOICE if options else _REPLY).read_edited(edit.output))
     selected = select_model(step.scope, model)
     if not selected.priced and step.pool.is_limited("cost"):
         raise UsageError(

@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 from urllib.parse import quote, unquote
 
 from ramify.errors import UsageError
+from ramify.folders import absolute
 
 Kind = Literal["postgresql", "s3"]
 
@@ -103,3 +105,8 @@ def _decoded(text: str) -> str:
         return unquote(text.encode(), errors="strict")
     except UnicodeError:
         raise UsageError(f"a URL is not valid UTF-8. {_ESCAPING}") from None
+
+
+def place(text: str | Path) -> str:
+    """A URL as it is, and a path in full."""
+    return text if isinstance(text, str) and is_url(text) else absolute(text)

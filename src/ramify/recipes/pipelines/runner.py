@@ -67,7 +67,7 @@ async def build(pipeline: Pipeline, shop: Workshop, *, is_new: bool = False) -> 
         answer.text += "" if kinds & BEYOND_REPAIR else f" {TRY_REPAIR}"
         return answer
     for step in pipeline.steps:
-        outcome = await as_a_node(step.name, partial(_built, step, shop, is_new))
+        outcome = await as_a_node(step, builder, partial(_built, step, shop, is_new))
         if not _record(answer, [outcome], "A step failed, so nothing was written"):
             codes = {"sql": step.sql, "python": step.python}
             answer.evidence += [Evidence(kind=kind, text=code) for kind, code in codes.items() if code]

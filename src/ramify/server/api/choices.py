@@ -1,0 +1,37 @@
+"""What a new run may be given."""
+
+import os
+
+from fastapi import APIRouter
+
+from ramify.dispatch.teams import GENERAL_LEAD, installed_teams
+from ramify.models.hosted.endpoint import PROVIDERS, Endpoint
+from ramify.models.weights.store import list_weights
+from ramify.server import uploads
+from ramify.server.views import View
+
+router = APIRouter(tags=["Steering"])
+
+
+class Choices(View):
+    default_model: str
+    fetched_models: list[str]
+    """The embedded models that are on this machine."""
+    providers: list[str]
+    """The hosted providers for which the server has a key."""
+    teams: list[str]
+    upload_bytes: int
+    upload_files: int
+
+
+@router.get("/api/choices")
+async def get_choices() -> Choices:
+    default = os.environ.get("RAMIFY_MODEL", "").strip() or "local"
+    return Choices(
+        default_model=hosted.name if (hosted := Endpoint.parse(default)) else default,
+        fetched_models=[str(one.name) for one in list_weights() if one.complete],
+        providers=[name for name, one in PROVIDERS.items() if any(map(os.environ.get, one.key_variables))],
+        teams=sorted([*installed_teams(), GENERAL_LEAD]),
+        upload_bytes=uploads.MOST_BYTES,
+        upload_files=uploads.MOST_FILES,
+    )

@@ -1,0 +1,86 @@
+"""Sending files, and seeing how they are read."""
+
+import asyncio
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import APIRouter, Header, Request
+from pydantic import Field, JsonValue
+
+from ramify.files.schema import Table
+from ramify.server import uploads
+from ramify.server.orders import Strict
+from ramify.server.views import View
+
+router = APIRouter(prefix="/api/uploads", tags=["Uploads"])
+
+_PREVIEW_ROWS = 5
+_RAW_BODY = {"requestBody": {"required": True, "content": {"application/octet-stream": {}}}}
+
+
+class Upload(View):
+    upload: str
+    files: dict[str, int]
+    """Their sizes in bytes, by name."""
+
+
+class Reading(Strict):
+    reading: dict[str, str] = Field(default_factory=dict)
+    """Overrides, such as `{"dates": "dmy"}`."""
+
+
+class PreviewedTable(Table):
+    rows: list[list[JsonValue]]
+
+
+class Preview(View):
+    tables: list[PreviewedTable]
+    warnings: list[str]
+
+
+@router.post("", status_code=201)
+async def create_upload() -> Upload:
+    """An empty folder to put files in."""
+    return Upload(upload=uploads.new_upload(), files={})
+
+
+@router.get("/{upload}")
+async def get_upload(upload: str) -> Upload:
+    return Upload(upload=upload, files=uploads.sizes_in(upload))
+
+
+@router.put("/{upload}/files/{name:path}", status_code=204, openapi_extra=_RAW_BODY)
+async def put_file(
+    upload: str,
+    name: str,
+    request: Request,
+    content_length: Annotated[int, Header(include_in_schema=False)] = 0,
+) -> None:
+    """The body is the file. Its name may have folders in it. An upload may have 2 GiB in 2,000 files."""
+    await uploads.receive(upload, name, request.stream(), content_length)
+
+
+@router.delete("/{upload}/files/{name:path}", status_code=204)
+async def delete_file(upload: str, name: str) -> None:
+    uploads.remove(upload, name)
+
+
+@router.post("/{upload}/preview")
+async def preview_tables(upload: str, given: Reading | None = None) -> Preview:
+    """How the files are read as tables, as `ramify tables --json` says it."""
+    return await asyncio.to_thread(_preview, upload, (given or Reading()).reading)
+
+
+def _preview(upload: str, reading: dict[str, str]) -> Preview:
+    from ramify.files import open_tables
+
+    folder = uploads.folder_of(upload)
+    with open_tables(uploads.paths_in(upload), reading) as database:
+        tables = [
+            PreviewedTable(**dict(table), rows=database.first_rows(table, _PREVIEW_ROWS).rows)
+            for table in database.tables
+        ]
+    for table in tables:
+        if (path := Path(table.source.path)).is_relative_to(folder):
+            table.source = table.source.model_copy(update={"path": path.relative_to(folder).as_posix()})
+    return Preview(tables=tables, warnings=database.warnings)
