@@ -4,37 +4,17 @@ import pandas as pd
 
 from benchmarks.pipelines.public import Public, numbered, whole_numbers
 from benchmarks.pipelines.scoring import Expected
+from benchmarks.pipelines.shared_tables import (
+    EVENT_TYPES,
+    card_applicants,
+    code_modules,
+    game_plays,
+    image_patches,
+    metro_areas,
+    report_counts,
+)
 from benchmarks.pipelines.tasks import Made, task
 from benchmarks.pipelines.untidy import Untidy
-
-
-def hourly_load(public: Public) -> pd.DataFrame:
-    """The source numbers its hours, so the times are ours."""
-    raw = public.dabench("veracruz 2016.csv").round(2)
-    return pd.DataFrame(
-        {
-            "hour_start": pd.date_range("2016-01-01", periods=len(raw), freq="h"),
-            "residential": raw.Residential,
-            "industry": raw.LarInd,
-            "farming": raw.Agri,
-        }
-    )
-
-
-def report_counts(public: Public, name: str) -> pd.DataFrame:
-    """An FTC table with lower-case headings, its counts as numbers, and no percentages."""
-    raw = public.ftc(name)[1].rename(columns=lambda heading: heading.strip().lower())
-    counts = whole_numbers(raw.pop("# of reports"))
-    return raw.drop(columns="percentage").assign(reports=counts)
-
-
-def metro_areas(public: Public) -> pd.DataFrame:
-    """An area that crosses a border goes under the first of its states."""
-    _, raw = public.ftc("Metropolitan_Areas_Fraud_and_Other_Reports")
-    names = raw["Metropolitan Area"].str.extract(r"(?P<metro>.+), (?P<state>[A-Z]{2})")
-    return names.assign(
-        reports=whole_numbers(raw["# of Reports"]), per_100k=whole_numbers(raw["Reports per 100K Population"])
-    )
 
 
 @task(
@@ -82,25 +62,6 @@ def box_score(public: Public, untidy: Untidy) -> Made:
     box = pd.crosstab(plays.period, plays.event_type)[list(columns)].rename(columns=columns)
     box["fg_pct"] = 100 * box.made / (box.made + box.missed)
     return {"play_by_play.csv": plays}, [Expected(box.reset_index(), decimals={"fg_pct": 1})]
-
-
-EVENT_TYPES = {
-    1: "shot made",
-    2: "shot missed",
-    3: "free throw",
-    4: "rebound",
-    5: "turnover",
-    6: "foul",
-    8: "substitution",
-    9: "timeout",
-    11: "ejection",
-}
-
-
-def game_plays(public: Public) -> pd.DataFrame:
-    raw = public.dabench("0020200722.csv")
-    plays = pd.DataFrame({"period": raw.PERIOD, "clock": raw.PCTIMESTRING, "event_code": raw.EVENTMSGTYPE})
-    return numbered(plays, "play_no", 1)
 
 
 @task(
@@ -176,14 +137,6 @@ def defects_by_size(public: Public, untidy: Untidy) -> Made:
     return {"modules.csv": modules}, [Expected(rates.reset_index(), decimals={"defect_rate": 3})]
 
 
-def code_modules(public: Public) -> pd.DataFrame:
-    """Without the source's first two rows, which are placeholders."""
-    raw = public.tabular("kc1.csv").iloc[2:]
-    counts = raw[["loc", "v(g)", "lOComment", "lOBlank", "branchCount"]].astype(int)
-    counts.columns = ["loc", "complexity", "comment_lines", "blank_lines", "branches"]
-    return numbered(counts.assign(defects=raw.defects), "module_id", 1)
-
-
 @task(
     "middling",
     "The scoring model can't take nulls. A missing age should become the median age of the applicants with "
@@ -200,23 +153,6 @@ def filled_applicants(public: Public, untidy: Untidy) -> Made:
         net_position=applicants.income - applicants.debt,
     )
     return {"applicants.csv": applicants}, [Expected(filled)]
-
-
-def card_applicants(public: Public) -> pd.DataFrame:
-    """The source's columns are anonymous, so the names are ours."""
-    raw = public.tabular("credit-approval.csv")
-    applicants = pd.DataFrame(
-        {
-            "age": raw.A2,
-            "occupation": raw.A6,
-            "account_type": raw.A5,
-            "years_employed": raw.A8,
-            "debt": raw.A3 * 1000,
-            "income": raw.A15,
-            "outcome": raw["class"].map({"+": "accepted", "-": "refused"}),
-        }
-    )
-    return numbered(applicants.assign(debt=applicants.debt.round().astype(int)), "applicant_id", 3001)
 
 
 _LANGUAGE_SCHEMA = """\
@@ -383,22 +319,6 @@ def patch_intensities(public: Public, untidy: Untidy) -> Made:
         patches=("patch_id", "size"), mean_intensity=("intensity", "mean")
     )
     return {"patches.csv": patches}, [Expected(groups[groups.patches >= 100], columns_named=False)]
-
-
-def image_patches(public: Public) -> pd.DataFrame:
-    raw = public.tabular("segment.csv")
-    patches = pd.DataFrame(
-        {
-            "surface": raw["class"],
-            "image_half": (raw["region-centroid-row"] < 128).map({True: "top", False: "bottom"}),
-            "intensity": raw["intensity-mean"],
-            "saturation": raw["saturation-mean"],
-            "edge_strength": raw["hedge-mean"],
-            "red": raw["rawred-mean"],
-            "blue": raw["rawblue-mean"],
-        }
-    )
-    return numbered(patches, "patch_id", 1)
 
 
 @task(

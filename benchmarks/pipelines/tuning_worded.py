@@ -1,11 +1,18 @@
-"""The forty tasks to report on, half of them imported. Do not read further if you tune the system."""
+"""Twenty more tasks to tune on, with goals in varied wording. They were once held out."""
 
 import pandas as pd
 
-from benchmarks.pipelines import held_out_more as more
-from benchmarks.pipelines.held_out_more import *  # noqa: F403  (tasks_of looks for the tasks here)
 from benchmarks.pipelines.public import Public, numbered, whole_numbers
 from benchmarks.pipelines.scoring import Expected
+from benchmarks.pipelines.shared_tables import (
+    EVENT_TYPES,
+    card_applicants,
+    code_modules,
+    game_plays,
+    image_patches,
+    metro_areas,
+    report_counts,
+)
 from benchmarks.pipelines.tasks import Made, task
 from benchmarks.pipelines.untidy import Untidy
 
@@ -17,7 +24,7 @@ from benchmarks.pipelines.untidy import Untidy
     "smaller than 15.",
 )
 def debt_by_occupation(public: Public, untidy: Untidy) -> Made:
-    applicants = more.card_applicants(public)
+    applicants = card_applicants(public)
     kept = applicants[applicants.occupation.notna() & ~(applicants.age < 18)]
     groups = kept.groupby(["occupation", "outcome"], as_index=False).agg(
         applicants=("debt", "size"), average_debt=("debt", "mean")
@@ -46,8 +53,21 @@ def monthly_energy(public: Public, untidy: Untidy) -> Made:
     return {"daily_energy.csv": typed}, [Expected(months.reset_index(), sorted_by=["month"])]
 
 
+def _hourly_load(public: Public) -> pd.DataFrame:
+    """The source numbers its hours, so the times are ours."""
+    raw = public.dabench("veracruz 2016.csv").round(2)
+    return pd.DataFrame(
+        {
+            "hour_start": pd.date_range("2016-01-01", periods=len(raw), freq="h"),
+            "residential": raw.Residential,
+            "industry": raw.LarInd,
+            "farming": raw.Agri,
+        }
+    )
+
+
 def _daily_kwh(public: Public) -> pd.DataFrame:
-    days = more.hourly_load(public).set_index("hour_start").resample("D").sum()
+    days = _hourly_load(public).set_index("hour_start").resample("D").sum()
     return days.round().astype(int).reset_index(names="day")
 
 
@@ -58,7 +78,7 @@ def _daily_kwh(public: Public) -> pd.DataFrame:
     "of per_100k over all that state's metros, 2 dp. On equal rates, the one with more reports ranks first.",
 )
 def worst_metros(public: Public, untidy: Untidy) -> Made:
-    areas = more.metro_areas(public).sort_values(["per_100k", "reports"], ascending=False)
+    areas = metro_areas(public).sort_values(["per_100k", "reports"], ascending=False)
     rates = areas.groupby("state").per_100k
     ranked = areas[["state", "metro"]].assign(
         state_rank=rates.cumcount() + 1,
@@ -74,11 +94,11 @@ def worst_metros(public: Public, untidy: Untidy) -> Made:
     "label for its code). The code list is incomplete, so write 'other' when a code isn't in it.",
 )
 def decoded_plays(public: Public, untidy: Untidy) -> Made:
-    plays = more.game_plays(public)
+    plays = game_plays(public)
     minutes_and_seconds = plays.clock.str.split(":", expand=True).astype(int)
     plays["clock"] = 60 * minutes_and_seconds[0] + minutes_and_seconds[1]
-    codes = pd.DataFrame(more.EVENT_TYPES.items(), columns=["code", "label"])
-    events = plays.event_code.map(more.EVENT_TYPES).fillna("other")
+    codes = pd.DataFrame(EVENT_TYPES.items(), columns=["code", "label"])
+    events = plays.event_code.map(EVENT_TYPES).fillna("other")
     decoded = plays.drop(columns="event_code").assign(event=events)
     return {"game_log.csv": plays, "event_codes.json": codes}, [Expected(decoded)]
 
@@ -91,8 +111,8 @@ def decoded_plays(public: Public, untidy: Untidy) -> Made:
     "occur.",
 )
 def misspelt_categories(public: Public, untidy: Untidy) -> Made:
-    counts = more.report_counts(public, "State_Top_Ten_Report_Categories")
-    official = more.report_counts(public, "Report_Categories")[["category"]].sort_values("category")
+    counts = report_counts(public, "State_Top_Ten_Report_Categories")
+    official = report_counts(public, "Report_Categories")[["category"]].sort_values("category")
     totals = counts.groupby("category", as_index=False).agg(
         states=("state", "nunique"), reports=("reports", "sum")
     )
@@ -108,7 +128,7 @@ def misspelt_categories(public: Public, untidy: Untidy) -> Made:
     "decimals), one line per patch, without the patches whose trusted surface is 'unclear'.",
 )
 def trusted_labels(public: Public, untidy: Untidy) -> Made:
-    patches = more.image_patches(public).head(900)[["patch_id", "surface", "intensity", "red", "blue"]]
+    patches = image_patches(public).head(900)[["patch_id", "surface", "intensity", "red", "blue"]]
     history = untidy.resent(patches, "labelled_at", {"surface": ["unclear", "cement", "foliage", "window"]})
     last = history.sort_values("labelled_at").drop_duplicates("patch_id", keep="last")
     clear = last[last.surface != "unclear"]
@@ -137,7 +157,7 @@ def tidy_manifest(public: Public, untidy: Untidy) -> Made:
     "for a category, that's a 0.",
 )
 def categories_by_state(public: Public, untidy: Untidy) -> Made:
-    counts = more.report_counts(public, "State_Top_Ten_Report_Categories")
+    counts = report_counts(public, "State_Top_Ten_Report_Categories")
     wide = counts.pivot_table("reports", "state", "category", aggfunc="sum", fill_value=0)
     wide = wide[["Identity Theft", "Imposter Scams", "Debt Collection"]].rename(
         columns=lambda name: name.lower().replace(" ", "_")
@@ -152,7 +172,7 @@ def categories_by_state(public: Public, untidy: Untidy) -> Made:
     "comment_lines, with modules (the number of them) and mean_complexity at 2 decimals.",
 )
 def oversized_modules(public: Public, untidy: Untidy) -> Made:
-    modules = more.code_modules(public)
+    modules = code_modules(public)
     low, high = modules["loc"].quantile([0.25, 0.75])
     oversized = modules["loc"] > high + 3 * (high - low)
     rest = modules[~oversized].groupby("comment_lines").complexity.agg(modules="size", mean_complexity="mean")
@@ -274,7 +294,7 @@ def empty_buildings(public: Public, untidy: Untidy) -> Made:
     "industry + farming. Deliver reading_id, residential, farming and total_load, all loads to 2 decimals.",
 )
 def filled_load(public: Public, untidy: Untidy) -> Made:
-    load = numbered(more.hourly_load(public).head(35 * 24), "reading_id", 1)
+    load = numbered(_hourly_load(public).head(35 * 24), "reading_id", 1)
     load.insert(2, "hour_of_day", load.hour_start.dt.hour)
     load["residential"] = untidy.gaps(load.residential, 0.12)
     load["farming"] = untidy.gaps(load.farming, 0.05)
@@ -347,7 +367,7 @@ models:
 
 @task("middling", "I've written up the table I need in schema.yml; grid_load.csv has the raw data.")
 def evening_model(public: Public, untidy: Untidy) -> Made:
-    load = more.hourly_load(public)
+    load = _hourly_load(public)
     load = load[load.hour_start < "2016-07-01"]
     hours = load.assign(
         month=load.hour_start.dt.month, hour=load.hour_start.dt.hour, heavy=load.residential > 250
@@ -392,7 +412,7 @@ def template_usage(public: Public, untidy: Untidy) -> Made:
     "anything longer is 'veteran'. One line per tier: tier, applicants, median_debt.",
 )
 def debt_by_tenure(public: Public, untidy: Untidy) -> Made:
-    applicants = more.card_applicants(public)
+    applicants = card_applicants(public)
     tiers = pd.cut(
         applicants.years_employed, [0, 1, 5, float("inf")], right=False, labels=["new", "settled", "veteran"]
     ).astype(str)
