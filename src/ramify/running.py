@@ -19,6 +19,7 @@ from ramify.kernel.outcome import Run
 from ramify.kernel.questions import Answerer
 from ramify.kernel.runner import RunOptions, resume_run, start_run
 from ramify.kernel.task import Task
+from ramify.telemetry.tracing import traced
 from ramify.terminal import ask_at_terminal
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ async def arun(
     """Run `task(*args, **kwargs)` in the current event loop. See `run`."""
     stop_if_loading()
     options = _options(model, budget, deps, on_event, on_text, on_question)
-    return _checked(await start_run(task, args, kwargs, options, labels or {}), check)
+    return _checked(await _start(task, args, kwargs, options, labels or {}), check)
 
 
 def run(
@@ -70,7 +71,7 @@ def run(
     """
     stop_if_loading()
     options = _options(model, budget, deps, on_event, on_text, on_question)
-    return _checked(wait_for(start_run(task, args, kwargs, options, labels or {})), check)
+    return _checked(wait_for(_start(task, args, kwargs, options, labels or {})), check)
 
 
 async def aresume(
@@ -89,7 +90,7 @@ async def aresume(
     """Like `resume`, in the current event loop and the current working folder."""
     stop_if_loading()
     options = _options(model, budget, deps, on_event, on_text, on_question, answer)
-    return _checked(await resume_run(run_id, task, options), check)
+    return _checked(await _resume(run_id, task, options), check)
 
 
 def resume(
@@ -115,7 +116,7 @@ def resume(
     with SqliteStore() as store:
         folder = Path(find_run(store, run_id).folder)
     with contextlib.chdir(folder) if folder.is_dir() and folder != Path.cwd() else contextlib.nullcontext():
-        return _checked(wait_for(resume_run(run_id, task, options)), check)
+        return _checked(wait_for(_resume(run_id, task, options)), check)
 
 
 async def stream(
@@ -134,6 +135,22 @@ async def stream(
     finally:
         running.cancel()
         await asyncio.gather(running, return_exceptions=True)
+
+
+async def _start(
+    task: Task[..., R],
+    args: tuple[object, ...],
+    kwargs: dict[str, Any],
+    options: RunOptions,
+    labels: Mapping[str, str],
+) -> Run[R]:
+    async with traced(options, resumed=False) as options:
+        return await start_run(task, args, kwargs, options, labels)
+
+
+async def _resume(run_id: str, task: Task[..., Any] | None, options: RunOptions) -> Run[Any]:
+    async with traced(options, resumed=True) as options:
+        return await resume_run(run_id, task, options)
 
 
 def _options(

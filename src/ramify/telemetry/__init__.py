@@ -1,0 +1,1 @@
+"""A run's journal events, read as OpenTelemetry spans. Only a traced run imports opentelemetry."""
