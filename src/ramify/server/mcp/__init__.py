@@ -1,0 +1,1 @@
+"""Teams and recipes as the tools of an MCP server."""
