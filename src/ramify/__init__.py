@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ramify.agents.agent import Agent
+    from ramify.agents.remote.agent import RemoteAgent
     from ramify.answer import Answer, Check, Evidence, Job, ResultTable, Turn
     from ramify.dispatch.team_file import load_agent
     from ramify.errors import ModelError, PromptTooLong, RamifyError, ReplyTruncated, UsageError
@@ -50,6 +51,7 @@ __all__ = [
     "Question",
     "RamifyError",
     "Rejected",
+    "RemoteAgent",
     "Reply",
     "ReplyTruncated",
     "Request",
@@ -91,6 +93,7 @@ __all__ = [
 
 _NAMES_BY_MODULE = {
     "agents.agent": "Agent",
+    "agents.remote.agent": "RemoteAgent",
     "answer": "Answer Check Evidence Job ResultTable Turn",
     "dispatch.team_file": "load_agent",
     "errors": "ModelError PromptTooLong RamifyError ReplyTruncated UsageError",

@@ -1,4 +1,4 @@
-"""`ramify serve`: the page and the HTTP API."""
+"""`ramify serve`: the page, the HTTP API and the A2A agent."""
 
 import argparse
 import json
@@ -16,6 +16,10 @@ def add_parser(subparsers: Subparsers) -> None:
         help="0 takes any free one (default: 7264, or the next that is free)",
     )
     parser.add_argument("--no-open", action="store_true", help="do not open a browser")
+    parser.add_argument(
+        "--team",
+        help="the one team that A2A clients get, named as for `ramify run` (default: the one that fits)",
+    )
     add_sandbox_flag(parser)
     parser.set_defaults(handler=_serve)
 
@@ -37,7 +41,7 @@ def _serve(args: argparse.Namespace) -> int:
         print_notice("Ramify is at that address, for this machine only. Ctrl-C stops it.")
 
     try:
-        serve(args.port, opens_browser=not args.no_open, announce=announce)
+        serve(args.port, opens_browser=not args.no_open, announce=announce, team=args.team)
     except KeyboardInterrupt:
         print_notice("Stopped. Any run that it had going carries on at the next `ramify serve`.")
     return 0

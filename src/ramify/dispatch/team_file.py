@@ -12,6 +12,7 @@ import yaml
 from pydantic import BaseModel, create_model
 
 from ramify.agents.agent import Agent
+from ramify.agents.remote.agent import RemoteAgent
 from ramify.dispatch.job_tools import JobSandbox, as_member, takes_job
 from ramify.dispatch.teams import import_object, installed_teams, load_task
 from ramify.errors import UsageError
@@ -45,6 +46,7 @@ _OPTIONS = (
     *_NUMBERS,
     *_FLAGS,
 )
+_REMOTE_OPTIONS = ("url", "description", "token", "timeout")
 
 
 def load_agent(file: str | os.PathLike[str]) -> Agent[Any]:
@@ -56,7 +58,7 @@ class TeamFile:
     def __init__(self, file: Path) -> None:
         self._document = document = Document(file, "team", "List the team's members under `agents:`.")
         self._folder = file.absolute().parent
-        self._built: dict[str, Agent[Any]] = {}
+        self._built: dict[str, Task[..., Any]] = {}
         self._building: list[str] = []
         self.uses_files = False
         top = document.fields(document.root, "a team file", ("version", "lead", "agents"))
@@ -72,17 +74,23 @@ class TeamFile:
         lead = document.text(top["lead"], "lead") if "lead" in top else self._first_in_no_team()
         if lead not in self._built:
             document.refuse(top["lead"], f"there is no agent {lead!r}. {suggestion(lead, self._built)}")
-        self.lead = self._built[lead]
+        if not isinstance(found := self._built[lead], Agent):
+            where = top.get("lead", self._declared[lead])
+            document.refuse(where, f"{lead} is a remote agent, so it cannot lead. Put it in an agent's team.")
+        self.lead: Agent[Any] = found
 
     def _first_in_no_team(self) -> str:
         teams = [self._document.fields(node, name).get("team") for name, node in self._declared.items()]
         members = {item.value for team in teams if team is not None for item in self._document.items(team)}
-        return next(name for name in self._declared if name not in members)
+        free = [name for name in self._declared if name not in members]
+        return next((name for name in free if isinstance(self._built[name], Agent)), free[0])
 
-    def _agent(self, name: str) -> Agent[Any]:
+    def _agent(self, name: str) -> Task[..., Any]:
         if name in self._built:
             return self._built[name]
         document, node = self._document, self._declared[name]
+        if "url" in document.fields(node, f"the agent {name}"):
+            return self._built.setdefault(name, self._remote_agent(name, node))
         given = document.fields(node, f"the agent {name}", _OPTIONS)
         if "description" not in given:
             document.refuse(node, f"{name} needs a `description:` that says what it does.")
@@ -92,6 +100,14 @@ class TeamFile:
         options["tools"] = [*options.get("tools", ()), *options.pop("mcp", ())]
         self._built[name] = self._at(node, lambda: Agent(name, **options))
         return self._built[name]
+
+    def _remote_agent(self, name: str, node: yaml.Node) -> RemoteAgent:
+        given = self._document.fields(node, f"the remote agent {name}", _REMOTE_OPTIONS)
+        options: dict[str, Any] = {
+            option: self._option(option, value) if option == "timeout" else self._document.text(value, option)
+            for option, value in given.items()
+        }
+        return self._at(node, lambda: RemoteAgent(options.pop("url", ""), name=name, **options))
 
     def _option(self, option: str, node: yaml.Node) -> Any:
         document = self._document

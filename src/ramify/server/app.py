@@ -17,6 +17,8 @@ from starlette.requests import ClientDisconnect
 from ramify.errors import RamifyError, UsageError
 from ramify.journal.store import RunInUse
 from ramify.server import uploads
+from ramify.server.a2a.offer import Offer
+from ramify.server.a2a.routes import a2a_router
 from ramify.server.api import choices, downloads, events, runs, steering
 from ramify.server.api import uploads as upload_routes
 from ramify.server.bundle import bundled_page
@@ -39,7 +41,7 @@ class _AsciiJson(JSONResponse):
         return json.dumps(content, separators=(",", ":")).encode()
 
 
-def create_app(services: Services) -> FastAPI:
+def create_app(services: Services, offer: Offer | None = None) -> FastAPI:
     """It must be served behind a `Guard`."""
     app = FastAPI(
         title="Ramify",
@@ -56,6 +58,7 @@ def create_app(services: Services) -> FastAPI:
     app.state.services = services
     for routes in (choices, upload_routes, steering, runs, events, downloads):
         app.include_router(routes.router)
+    app.include_router(a2a_router(services, offer or Offer()))
     app.get("/", include_in_schema=False)(_page)
     for kind in (RamifyError, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _explain)

@@ -81,6 +81,8 @@ class Ticket(BaseModel):
     resume: Resume | None = None
     subject: str = ""
     """The recipe to rerun, or the run to resume."""
+    labels: dict[str, str] = {}
+    """More for a run that is started."""
 
 
 class Receipt(BaseModel):

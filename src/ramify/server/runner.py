@@ -12,6 +12,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, BinaryIO
 
@@ -109,7 +110,7 @@ def _prepare(ticket: Ticket, places: Places) -> Begin:
         inherited = None if start.upload or start.paths else _upload_of(start.after)
         files, upload = _files(start, bool(start.upload or inherited)), start.upload or inherited
         launch = launch_team(start.goal, files, places, team=start.team, model=start.model, after=start.after)
-        return _beginning(launch, upload)
+        return _beginning(replace(launch, labels=launch.labels | ticket.labels), upload)
     rerun = ticket.rerun
     assert rerun is not None
     files = _files(rerun, bool(rerun.upload))

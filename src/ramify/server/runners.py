@@ -93,9 +93,9 @@ class Runners:
         self.awaited = marks.marked_runs()
         """Runs that are about to be carried on."""
 
-    async def start(self, order: Start) -> str:
+    async def start(self, order: Start, labels: dict[str, str] | None = None) -> str:
         """It returns the run's id as soon as the run has begun."""
-        return await self._runner().begin(Ticket(start=order))
+        return await self._runner().begin(Ticket(start=order, labels=labels or {}))
 
     async def rerun(self, recipe: str, order: Rerun) -> str:
         return await self._runner().begin(Ticket(rerun=order, subject=recipe))

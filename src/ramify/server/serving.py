@@ -15,6 +15,7 @@ import uvicorn
 from ramify.errors import UsageError
 from ramify.journal.sqlite import SqliteStore
 from ramify.kernel.collector import relaxed_collector
+from ramify.server.a2a.offer import Offer
 from ramify.server.app import create_app
 from ramify.server.guard import Guard, load_token
 from ramify.server.services import Services
@@ -37,8 +38,11 @@ class _Server(uvicorn.Server):
         super().handle_exit(sig, frame)
 
 
-def serve(port: int | None, *, opens_browser: bool, announce: Callable[[str, str], None]) -> None:
-    """`announce` gets the address and the token, once connections are taken."""
+def serve(
+    port: int | None, *, opens_browser: bool, announce: Callable[[str, str], None], team: str | None = None
+) -> None:
+    """`announce` gets the address and the token, once connections are taken. `team` is the A2A agent."""
+    offer = None if team is None else Offer.of_team(team)
     with _listen(port) as listener, SqliteStore() as store, relaxed_collector():
         try:
             token, services = load_token(), Services(store)
@@ -47,7 +51,7 @@ def serve(port: int | None, *, opens_browser: bool, announce: Callable[[str, str
                 f"cannot use {error.filename}: {error.strerror}. Set RAMIFY_HOME elsewhere."
             ) from None
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        guard = Guard(create_app(services), token)
+        guard = Guard(create_app(services, offer), token)
         announce(address, token)
         if opens_browser:
             threading.Thread(
