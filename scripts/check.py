@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 from bootstrap import ROOT, ensure_installed, program
-from servers import ensure_servers
+from servers import ensure_browser, ensure_servers
 
 CHECKS = [
     ["ruff", "check"],
@@ -23,6 +23,7 @@ def passes(check: "list[str]") -> bool:
 if __name__ == "__main__":
     ensure_installed()
     ensure_servers()
+    ensure_browser()
     failed = [" ".join(check) for check in CHECKS if not passes(check)]
     if failed:
         sys.exit(f"Failed: {', '.join(failed)}")

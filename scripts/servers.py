@@ -1,4 +1,7 @@
-"""Finds the real servers that the tests start, and installs those that are missing. Standard library only."""
+"""Finds the servers and the browser that the tests start, and installs any that is missing.
+
+Standard library only.
+"""
 
 import os
 import shutil
@@ -7,6 +10,7 @@ import sys
 from pathlib import Path
 
 PACKAGES = {"postgres": "postgresql", "minio": "minio-server"}
+NO_BROWSER = "Chromium is missing. Put it or Chrome on the PATH, or set CHROMIUM to its path."
 IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
 # PostgreSQL refuses to run as root, and the user that runs it instead may be shut out of root's checkout.
 PREFIX = (
@@ -39,6 +43,23 @@ def ensure_servers() -> None:
             print(why_missing(name), file=sys.stderr, flush=True)
 
 
+def find_browser() -> "str | None":
+    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+def ensure_browser() -> None:
+    if find_browser() is None and IS_ROOT and shutil.which("apt-get"):
+        print("Installing Chromium for the tests.", file=sys.stderr, flush=True)
+        environment = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
+        for arguments in (["update"], ["install", "--yes", "--no-install-recommends", "chromium"]):
+            subprocess.run(
+                ["apt-get", "-qq", *arguments], stdin=subprocess.DEVNULL, stdout=sys.stderr, env=environment
+            )
+    if find_browser() is None:
+        print(NO_BROWSER, file=sys.stderr, flush=True)
+
+
 def _install(installer: str, package: str, folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     command = [installer, "create", "--yes", "--quiet", "--prefix", str(folder)]
@@ -55,3 +76,4 @@ def _install(installer: str, package: str, folder: Path) -> None:
 
 if __name__ == "__main__":
     ensure_servers()
+    ensure_browser()

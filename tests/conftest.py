@@ -1,3 +1,4 @@
+import os
 import signal
 from pathlib import Path
 
@@ -5,6 +6,9 @@ import pytest
 
 # A shell starts background jobs with Ctrl-C ignored, and their children inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# No test may send spans to a developer's own collector.
+for variable in [name for name in os.environ if name.startswith("OTEL_")]:
+    del os.environ[variable]
 
 
 @pytest.fixture(autouse=True)

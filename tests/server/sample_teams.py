@@ -110,3 +110,16 @@ async def double(number: int) -> int:
 @ramify.task
 async def wide(goal: str) -> int:
     return sum(await ramify.map(double, range(int(goal))))
+
+
+@ramify.task
+async def pictured(job: ramify.Job) -> ramify.Answer:
+    """Gives a chart, and a table of a recording's segments."""
+    from matplotlib.figure import Figure
+
+    chart = Path(job.out, "chart.png")
+    chart.parent.mkdir(parents=True, exist_ok=True)
+    Figure(figsize=(2, 1), dpi=100).savefig(chart)
+    rows = [["day", 0, 30, "walking"], ["day", 30, 40, "sitting"]]
+    table = ramify.ResultTable(columns=["recording", "start", "end", "activity"], rows=rows)
+    return ramify.Answer(text=await shout("drawn"), table=table, files=[str(chart)])

@@ -8,12 +8,10 @@ from ramify.dispatch.kept_files import keep_files_in
 from ramify.errors import UsageError
 from ramify.journal.store import RunRecord, Store, read_stored
 from ramify.journal.tree import Node, Tree
-from ramify.kernel.forks import create_fork
+from ramify.kernel.forks import FORKED_FROM, create_fork
 from ramify.models.edits import message_with, reply_with
 from ramify.models.recorded import read_call
 
-FORKED_FROM = "forked from"
-"""The label that holds the id of a fork's source."""
 EDIT_NOT_REACHED = (
     "The edited node was never reached, because the code or the files above it have changed since the run. "
     "So the edit had no effect."

@@ -15,6 +15,9 @@ from ramify.journal.writer import store_value
 
 _Ending = ev.StepFinished | ev.StepFailed | ev.StepCancelled
 
+FORKED_FROM = "forked from"
+"""The label that holds the id of a fork's source."""
+
 
 async def create_fork(
     store: Store,

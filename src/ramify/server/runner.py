@@ -36,6 +36,9 @@ _SECONDS_TO_UNWIND = 5
 
 Begin = Callable[..., Awaitable[Run[Any]]]
 
+_latest_tickets: dict[str, int] = {}
+"""By run. One that has paused may be resumed before its first ticket is closed."""
+
 
 def main() -> None:
     tickets, receipts = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb", buffering=0)
@@ -76,6 +79,7 @@ async def _carry_out(ticket: Ticket, give: Callable[[Receipt], None]) -> None:
     def on_event(event: Event) -> None:
         if isinstance(event, RunStarted):
             receipt.run = event.run
+            _latest_tickets[event.run] = ticket.number
             marks.mark_going(event.run, order.attended)
             give(receipt)
 
@@ -93,7 +97,8 @@ async def _carry_out(ticket: Ticket, give: Callable[[Receipt], None]) -> None:
         receipt.is_in_use = isinstance(error, RunInUse)
         if not isinstance(error, RamifyError):
             traceback.print_exc()
-    if receipt.run:
+    if _latest_tickets.get(receipt.run) == ticket.number:
+        del _latest_tickets[receipt.run]
         marks.unmark(receipt.run)
     give(receipt.model_copy(update={"has_ended": True}))
 

@@ -7,10 +7,11 @@ from functools import partial
 from typing import Any
 
 from ramify.dispatch.answers import reported_status
-from ramify.dispatch.forking import EDIT_NOT_REACHED, FORKED_FROM
+from ramify.dispatch.forking import EDIT_NOT_REACHED
 from ramify.journal.store import Store, read_stored
 from ramify.journal.summary import RunSummary
 from ramify.journal.tree import Node
+from ramify.kernel.forks import FORKED_FROM
 from ramify.kernel.questions import question_id
 from ramify.models.recorded import read_call
 from ramify.server import views

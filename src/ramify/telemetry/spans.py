@@ -9,11 +9,11 @@ from opentelemetry.trace import Span, SpanKind, StatusCode, Tracer, set_span_in_
 
 from ramify.journal import events as ev
 from ramify.journal.store import Store, find_run, read_stored
+from ramify.kernel.forks import FORKED_FROM
 from ramify.telemetry import attributes, content
 from ramify.telemetry.attributes import Attributes
 from ramify.telemetry.error_types import error_type
 
-_FORKED_FROM = "forked from"
 """The label that a fork is given."""
 
 
@@ -80,7 +80,7 @@ class RunSpans:
             "gen_ai.workflow.name": record.task,
             "ramify.run.resumed": self._resumed,
         }
-        if source := record.labels.get(_FORKED_FROM):
+        if source := record.labels.get(FORKED_FROM):
             told["ramify.run.forked_from"] = source
             events = self._store.events(event.run)
             self._edits = {one.step: one for one in events if isinstance(one, ev.StepEdited)}

@@ -10,9 +10,9 @@ from weakref import WeakValueDictionary
 from a2a import types
 from a2a.utils import errors
 
-from ramify.dispatch.forking import FORKED_FROM
 from ramify.errors import RamifyError, UsageError
 from ramify.journal.store import RunRecord
+from ramify.kernel.forks import FORKED_FROM
 from ramify.server import uploads
 from ramify.server.a2a.tasks import (
     CONTEXT_LABEL,

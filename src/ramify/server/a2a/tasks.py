@@ -6,12 +6,12 @@ from dataclasses import replace
 from a2a import types
 from a2a.utils.errors import TaskNotFoundError
 
-from ramify.dispatch.forking import FORKED_FROM
 from ramify.dispatch.results import result_of
 from ramify.journal.events import Noted, StepStarted
 from ramify.journal.store import RunRecord, Store
 from ramify.journal.summary import RunSummary, summarise
 from ramify.journal.tree import Usage
+from ramify.kernel.forks import FORKED_FROM
 from ramify.kernel.mailbox import STOPPED
 from ramify.kernel.questions import QUESTION_PREFIX
 from ramify.kernel.scope import digest
