@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -25,8 +26,19 @@ _NOTE_CHARACTERS = 200
 def listed(summary: RunSummary) -> views.ListedRun:
     record = summary.record
     fields = {"run": record.id, "status": reported_status(summary), "started": record.created}
-    labels = {"goal": record.labels.get("goal"), "forked_from": record.labels.get(FORKED_FROM)}
+    labels = {
+        "goal": record.labels.get("goal") or _goal_among(record.inputs),
+        "forked_from": record.labels.get(FORKED_FROM),
+    }
     return views.ListedRun.model_validate({**fields, **labels, "task": record.task})
+
+
+def _goal_among(inputs: Mapping[str, str]) -> str | None:
+    """A run from the library has no label, but often a job or a text as its first argument."""
+    first = next(iter(inputs.values()), "null")
+    value = None if first.startswith("artifact:") else json.loads(first)
+    goal = value.get("goal") if isinstance(value, dict) else value
+    return goal if isinstance(goal, str) else None
 
 
 @dataclass
@@ -180,7 +192,9 @@ class Sight:
             odds = output["probabilities"]
             return str(self._value(node.stored_inputs["options"])[odds.index(max(odds))])
         calls = (f"{one['name']}({one['arguments']})" for one in output["message"].get("tool_calls", ()))
-        return " ".join([output["message"]["content"], *calls])
+        given = self._value(node.stored_inputs.get("settings", "{}")).get("prefill", "")
+        written = output["message"]["content"].removeprefix(given if "\n" in given else "")
+        return " ".join([written, *calls])
 
     def _pipeline(self) -> list[views.PipelineStep]:
         """The last one that the run built."""

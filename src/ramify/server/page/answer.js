@@ -84,6 +84,7 @@ function askForNewFiles(run) {
     h("p.quiet", "The recipe does the same work, with the same checks. With no files, it reads the same ones again."),
     picker.element,
     run.pipeline.length > 0 && h("label.tick", repair, "If the files have drifted, mend the recipe and show what changed"),
+    picker.preview,
   ];
   ask("Rerun on new files", body, "Rerun", async () => {
     const begun = await send("POST", `runs/${run.run}/reruns`, { repair: repair.checked, attended: true, ...(await picker.chosen()) });

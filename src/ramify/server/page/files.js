@@ -22,7 +22,7 @@ export class FilePicker {
   #list = h("div.chips");
   #state = h("p.quiet", { role: "status" });
   #refusals = h("div.warnings");
-  #preview = h("div.preview");
+  preview = h("div.preview");
 
   constructor() {
     const chooser = (label, properties) => {
@@ -48,7 +48,7 @@ export class FilePicker {
       h("p", "Drop files here, or ", chooser("choose files", { multiple: true }), " or ", chooser("a folder", { webkitdirectory: true })),
       h("small", "CSV, Excel, Parquet, JSON, SQLite and more. Your originals are never changed."),
     );
-    this.element = h("div.picker", zone, this.#list, this.#state, this.#refusals, this.#preview);
+    this.element = h("div.picker", zone, this.#list, this.#state, this.#refusals);
   }
 
   /** The fields of an order, once every file has arrived. */
@@ -110,7 +110,7 @@ export class FilePicker {
     ));
     if (turn !== this.#previews) return;
     fill(this.#state);
-    fill(this.#preview, shown && [h("h3", "How they were read"), shown, folded("Read them differently", () => this.#overrides(), Object.keys(this.#reading).length > 0)]);
+    fill(this.preview, shown && [h("h3", "How your files were read"), shown, folded("Read them differently", () => this.#overrides(), Object.keys(this.#reading).length > 0)]);
   }
 
   #overrides() {

@@ -80,6 +80,7 @@ function startForm() {
     privacy,
     moreFold,
     problemSlot(),
+    picker.preview,
   );
   return h("div.scrolls", form);
 }

@@ -32,8 +32,23 @@ class Trial(BaseModel):
     """A digest that is equal for equal results."""
 
 
+class _Faulty(ramify.Rejected):
+    """It is raised so that the tree shows the query as rejected."""
+
+    def __init__(self, trial: Trial) -> None:
+        super().__init__(trial.fault)
+        self.trial = trial.model_dump_json()
+
+
+async def try_query(inputs: Inputs, brief: Brief, sql: str, habits: bool) -> Trial:
+    try:
+        return await _checked(inputs, brief, sql, habits)
+    except _Faulty as faulty:
+        return Trial.model_validate_json(faulty.trial)
+
+
 @ramify.tool(name="mend, run and check")
-def try_query(inputs: Inputs, brief: Brief, sql: str, habits: bool) -> Trial:
+def _checked(inputs: Inputs, brief: Brief, sql: str, habits: bool) -> Trial:
     with inputs.open() as (database, catalogue):
         draft = mend(sql, database, catalogue, brief, habits=habits)
         trial = Trial(sql=sql)
@@ -57,7 +72,9 @@ def try_query(inputs: Inputs, brief: Brief, sql: str, habits: bool) -> Trial:
             trial.result = _digest(rows)
             if draft is None or not any(draft.tables(select) for select in draft.selects()):
                 trial.fault = "The query reads none of the tables."
-    ramify.note(trial.fault or "; ".join([*(mend.text for mend in trial.mends), *trial.doubts]) or "passed")
+    if trial.fault:
+        raise _Faulty(trial)
+    ramify.note("; ".join([*(mend.text for mend in trial.mends), *trial.doubts]) or "passed")
     return trial
 
 

@@ -76,3 +76,8 @@ def closeness(question: str, one: str, other: str) -> float:
 def _alike(part: str, word: str) -> bool:
     short, long = sorted((part, word), key=len)
     return short == long or (len(short) >= 3 and (long.startswith(short) or part.endswith(word)))
+
+
+def is_within(phrase: str, text: str) -> bool:
+    """As whole words, whatever their case and separators."""
+    return bool(squash(phrase)) and f" {' '.join(split(phrase))} " in f" {' '.join(split(text))} "

@@ -1,13 +1,11 @@
 """The whole road, with a scripted model: control flow only."""
 
 import json
-import math
 from pathlib import Path
 
 import pytest
 
 import ramify
-from ramify.models.protocol import CallUsage, Token
 from ramify.recipes.pipelines import Step
 from ramify.recipes.rerunning import rerun
 from ramify.teams.data.pipelines.sampling import samples
@@ -74,17 +72,26 @@ def test_when_every_plan_fails_there_is_no_answer_and_no_file(build, files, tmp_
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize(("chance", "is_warned"), [(0.9, False), (0.001, True)])
-def test_a_query_over_which_the_model_hesitated_is_warned_of(build, files, chance, is_warned):
+@pytest.mark.parametrize(("second", "is_warned"), [("SUM", False), ("MIN", True)])
+def test_a_table_is_warned_of_unless_two_writings_agree(build, files, second, is_warned):
     def reply(request):
-        text = SUM.removeprefix("SELECT") if request.prefill else "table"
-        token = Token(text=text, logprob=math.log(chance), alternatives={" town": math.log(1 - chance)})
-        message = ramify.Message(role="assistant", content=request.prefill + text)
-        return ramify.Reply(message=message, usage=CallUsage(), tokens=[token])
+        if request.prefill == "SELECT":
+            return SUM.replace("SUM", second)
+        blanks = {"-- who": " who,", "-- total_amount": " SUM(amount),", "FROM": " sales\nGROUP BY who"}
+        written = next((text for end, text in blanks.items() if request.prefill.rstrip().endswith(end)), "")
+        return request.prefill + written or "table"
 
     model = ScriptedModel(reply, context_tokens=8192, steerable=True)
-    answer = build("Build a table with who and total_amount", files(sales=SALES), model=model)
-    assert answer.answered and any("hesitated" in warning for warning in answer.warnings) == is_warned
+    sales = files(sales="who,amount\na,1\na,2\nb,5\n")
+    answer = build("Build a table with who and total_amount", sales, model=model)
+    assert sorted(answer.table.rows) == [["a", 3], ["b", 5]]
+    assert any("second writing" in warning for warning in answer.warnings) == is_warned
+
+
+def test_a_writing_that_fails_is_marked_in_the_tree(build, files):
+    build("Build a table with who and total_amount", files(sales=SALES), "SELECT nothing FROM nowhere", SUM)
+    checks = [node for node in build.run.tree.walk() if node.name == "mend, run and check"]
+    assert [node.status for node in checks] == ["failed", "done"] and checks[0].error
 
 
 @pytest.mark.parametrize(("person", "rows"), [(None, 2), (lambda _: "no", 2), (lambda _: "yes", 1)])
@@ -166,7 +173,7 @@ def test_a_schema_file_gives_the_tables_and_their_contracts(build, files, writte
     orders = (
         "SELECT o.id AS order_id, c.name AS buyer FROM raw_orders o JOIN customers c ON c.id = o.customer_id"
     )
-    replies = [orders, "SELECT town AS name FROM customers", "SELECT name FROM customers"]
+    replies = [orders, "SELECT upper(town) AS name FROM customers", "SELECT name FROM customers"]
     answer = build("Build the models in schema.yml, in capitals", files(), *replies)
     assert build.model.requests[0].messages[-1].content.startswith("in capitals\n- order_id")
     assert "repeats its key" in build.model.requests[2].messages[-1].content

@@ -5,6 +5,7 @@ import pytest
 from ramify.teams.data.pipelines.planning.by_code import plan_by_code
 from ramify.teams.data.pipelines.planning.naming import said_of
 from ramify.teams.data.pipelines.ways import by_sql
+from ramify.teams.data.pipelines.ways.slips import mend_slips
 from ramify.teams.data.pipelines.ways.sql_examples import idioms_for
 
 SALES = (
@@ -120,7 +121,7 @@ def test_what_cannot_be_set_right_is_a_misfit(table, goal, sql, misfit):
 def test_what_is_said_of_a_column_ends_at_the_next():
     text = "Give town, fee (mean, 1 decimal) and share, as a percentage. Sort it."
     said = [said_of(name, text, ["town", "fee", "share"]) for name in ("town", "fee", "share")]
-    assert said == ["", " (mean, 1 decimal)", ", as a percentage"]
+    assert said == [[""], [" (mean, 1 decimal)"], [", as a percentage"]]
 
 
 def test_only_the_examples_that_an_order_calls_for_are_added():
@@ -143,3 +144,36 @@ def test_the_outliers_are_marked_once_and_each_table_takes_its_own(build, files,
         "SELECT kind, AVG(weight) AS mean_weight FROM parcels GROUP BY kind",
     )
     assert written("odd_ones")[1:] == [["4", "90"]] and float(written("by_kind")[1][1]) == 5
+
+
+@pytest.mark.parametrize(
+    ("goal", "sql", "rows"),
+    [
+        ("Give id and gap", "id, sent - day AS gap FROM sales WHERE sent - day > 0", 4),
+        ("Give id and gap, only if positive", "id, sent - day AS gap FROM sales WHERE sent - day > 0", 3),
+        ("Give id and town", "id, town FROM sales WHERE sent IS NULL OR sent < day", 4),
+        ("Give id and town", "id, town FROM sales LIMIT 2", 4),
+        ("Give id and town for two sales", "id, town FROM sales LIMIT 2", 2),
+    ],
+)
+def test_rows_are_lost_only_as_asked(table, goal, sql, rows):
+    assert len(table(goal, f"SELECT {sql}")) == rows
+
+
+@pytest.mark.parametrize(
+    ("goal", "columns", "first"),
+    [
+        ("Give the columns id and town", "id, kind AS town", [1, "Cork"]),
+        ("Give the columns id and town, which is its kind", "id, kind AS town", [1, "tea"]),
+        ("Give the columns id and n", "id, COUNT(CASE WHEN amount > 99 THEN 1 ELSE 0 END) AS n", [1, 0]),
+        ("Give the columns kind and median_sale", "kind, AVG(amount) AS median_sale", ["jam", 20]),
+    ],
+)
+def test_a_column_is_what_its_name_says(table, goal, columns, first):
+    assert table(goal, f"SELECT {columns} FROM sales GROUP BY ALL")[0] == first
+
+
+def test_a_part_of_a_time_is_taken_from_the_column_that_has_it(bench):
+    catalogue = bench(visits="year,seen\n2020,2024-01-05 10:00\n").catalogue
+    mended = mend_slips("SELECT YEAR(year), HOUR(stamp), month FROM visits", catalogue)
+    assert mended == "SELECT year, HOUR(seen), MONTH(seen) AS month FROM visits"

@@ -11,6 +11,9 @@ from ramify.teams.data.pipelines.forms import blanks_in
 from ramify.teams.data.pipelines.planning.by_code import plan_by_code
 from ramify.teams.data.pipelines.planning.clauses import clauses_of
 from ramify.teams.data.pipelines.planning.hearing import hear
+from ramify.teams.data.pipelines.planning.listing import list_columns
+from ramify.teams.data.pipelines.planning.order import Order
+from ramify.teams.data.pipelines.planning.survey import Survey
 from ramify.teams.data.pipelines.planning.targets import read_targets, target_files
 from ramify.teams.data.pipelines.roads import goals_followed, road_for
 from ramify.teams.data.pipelines.ways.operator_grammar import called_for
@@ -248,8 +251,22 @@ def test_a_model_is_heeded_only_where_it_is_sure():
         token = Token(text=word, logprob=math.log(chance), alternatives={})
         return Reply(message=Message(role="assistant", content=word), usage=CallUsage(), tokens=[token])
 
-    run = ramify.run(hear, ["Make it tall", "It is a log", "Hm"], model=ScriptedModel(reply, steerable=True))
-    assert run.output == {"Make it tall": "unpivot"}
+    clauses, model = ["Make it tall", "It is a log", "Hm"], ScriptedModel(reply, steerable=True)
+    assert ramify.run(hear, clauses, Survey(could_use={"unpivot"}), model=model).output == {
+        "Make it tall": "unpivot"
+    }
+    assert ramify.run(hear, clauses, Survey(), model=model).output == {}, "the files have no such columns"
+
+
+@pytest.mark.parametrize(
+    ("reply", "columns"), [("town, takings", ["town", "takings"]), ("town, profit", []), ("unnamed", [])]
+)
+def test_a_model_may_list_only_the_orders_own_words_as_columns(reply, columns):
+    order = Order(text="I'm after town plus takings", phase="build")
+    assert (
+        list(ramify.run(list_columns, order, model=ScriptedModel([reply], steerable=True)).output[0])
+        == columns
+    )
 
 
 @pytest.mark.parametrize("ending", ["\r", "\r\n"])

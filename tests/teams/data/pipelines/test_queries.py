@@ -1,19 +1,20 @@
 """What code makes of the SQL that a model writes for a table."""
 
+import re
+
 import pytest
 
 from ramify.teams.data.pipelines.planning.by_code import plan_by_code
-from ramify.teams.data.pipelines.ways import by_sql
-from ramify.teams.data.pipelines.ways.column_by_column import grammar_for_columns
+from ramify.teams.data.pipelines.ways import by_columns, by_sql
 
 CHAIN = "FROM customers c JOIN orders o ON o.customer_id = c.id JOIN payments p ON p.order_id = o.id"
 
 
 @pytest.fixture
 def table(bench):
-    def table(goal, sql, **tables):
+    def table(goal, sql, way=by_sql, **tables):
         table.bench = bench(goal, **tables)
-        by_sql.carry_out(table.bench, plan_by_code(goal).orders[-1], sql)
+        way.carry_out(table.bench, plan_by_code(goal).orders[-1], sql)
         return table.bench.view.query(f"SELECT * FROM {table.bench.desk.latest} ORDER BY ALL").rows
 
     return table
@@ -83,10 +84,16 @@ WIDE = (
 )
 
 
+def laid_out(bench, goal):
+    """What code writes, with a question mark for each blank."""
+    slots = by_columns.request(bench(), plan_by_code(goal).orders[-1]).slots
+    return "".join(slot.given + "?" * bool(slot.grammar) for slot in slots)
+
+
 def test_code_writes_the_columns_that_their_names_explain(bench):
-    grammar = grammar_for_columns(plan_by_code(WIDE).orders[-1], bench().catalogue)
-    assert "orders.id AS order_id" in grammar and "SUM(payments.amount) AS amount" in grammar
-    assert "WHEN payments.method = 'card' THEN payments.amount" in grammar and grammar.count('" line') == 1
+    sql = laid_out(bench, WIDE)
+    assert "orders.id AS order_id" in sql and "SUM(payments.amount) AS amount" in sql
+    assert "WHEN payments.method = 'card' THEN payments.amount" in sql and sql.count("?") == 2
 
 
 def test_code_writes_a_plain_count_or_date_but_not_a_narrower_one(bench):
@@ -94,9 +101,9 @@ def test_code_writes_a_plain_count_or_date_but_not_a_narrower_one(bench):
         "Build a table with one row per customer: name, first_order, "
         "n_orders and n_paid (how many orders are paid)"
     )
-    grammar = grammar_for_columns(plan_by_code(goal).orders[-1], bench().catalogue)
-    assert "MIN(orders.day) AS first_order" in grammar and "COUNT(DISTINCT orders.id) AS n_orders" in grammar
-    assert "AS n_paid" not in grammar
+    sql = laid_out(bench, goal)
+    assert "MIN(orders.day) AS first_order" in sql and "COUNT(DISTINCT orders.id) AS n_orders" in sql
+    assert "AS n_paid" not in sql
 
 
 def test_a_table_written_column_by_column_gets_its_names_joins_grouping_and_units(table, files):
@@ -105,8 +112,15 @@ def test_a_table_written_column_by_column_gets_its_names_joins_grouping_and_unit
     lines = zip(plan_by_code(WIDE).orders[-1].columns, values, strict=True)
     reply = "SELECT" + "".join(f"\n  -- {name}\n  {value}," for name, value in lines) + "\nFROM orders"
     with (files() / "orders.csv").open() as file:
-        rows = table(WIDE, reply, orders=f"{file.read()}13,3,2025-03-01,1,new\n")
+        rows = table(WIDE, reply, by_columns, orders=f"{file.read()}13,3,2025-03-01,1,new\n")
     assert (rows[0], rows[-1]) == ([10, 1, "paid", 0.3, 0.5, "cash"], [13, 3, "new", 0, None, None])
+
+
+def test_a_column_that_is_named_for_a_value_must_start_with_the_test_for_it(bench):
+    order = plan_by_code("Give the columns order_id, card, cash_paid and both").orders[-1]
+    grammars = [slot.grammar for slot in by_columns.request(bench(), order).slots[1:-1]]
+    tests = [re.findall(r"CASE WHEN (.*) THEN", grammar) for grammar in grammars]
+    assert tests == [[], ["payments.method = 'card'"], ["payments.method = 'cash'"], []]
 
 
 def test_a_key_with_another_name_is_linked_by_elimination(bench):

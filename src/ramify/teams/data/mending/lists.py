@@ -110,6 +110,7 @@ def read_figures(draft: Draft) -> None:
         else:
             whole = node
         is_measured = isinstance(parent, exp.Sum | exp.Avg | exp.Add | exp.Sub | exp.Mul | exp.Div)
+        is_measured |= isinstance(parent, exp.Max | exp.Min) and not draft.brief.is_a_list
         other = parent.expression if isinstance(parent, exp.EQ) else None
         is_measured |= bool(
             place and other and other.name.isdigit() and other.name not in place.column.values

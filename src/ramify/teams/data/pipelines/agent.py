@@ -6,17 +6,19 @@ import ramify
 from ramify.kernel.questions import consult_if_attended
 from ramify.recipes.pipelines import Unanswered, answer_rows
 from ramify.recipes.pipelines.pipeline import Ask
-from ramify.teams.data.forks import Fork, follow
 from ramify.teams.data.pipelines import library
 from ramify.teams.data.pipelines.bench import at_bench
 from ramify.teams.data.pipelines.desk import Desk, Doubt, Fault
 from ramify.teams.data.pipelines.planning.order import Order
 from ramify.teams.data.pipelines.ways import WAYS
+from ramify.teams.data.pipelines.ways.blanks import Blanks, fill_in
 from ramify.teams.data.pipelines.ways.fitting import as_meant, finish_table
 from ramify.teams.data.pipelines.ways.prompting import sent_back
 
 _WRITINGS = {"prepare": 2, "build": 2, "analyse": 3}
 """For each way. An analysis has the fewest ways."""
+_SECOND_SEED = 9
+"""For a second writing, where only one way gave a table."""
 
 
 class Trial(BaseModel):
@@ -25,8 +27,10 @@ class Trial(BaseModel):
     fault: str | None = None
     misfits: list[str] = []
     doubts: list[Doubt] = []
-    chance: float = 1.0
-    """The model's own probability for its reply, where it gives one. It is 0 if another way failed first."""
+    contents: str = ""
+    """A digest of the table's rows."""
+    is_sure: bool = False
+    """Two writings gave that table, or code wrote most of it."""
     unanswered: tuple[Ask, list[str]] | None = None
 
 
@@ -35,28 +39,40 @@ async def carry_out(desk: Desk, order: Order, ways: list[str]) -> Trial:
     """By the first way that works. A table that only seems not to fit is kept if none is better."""
     ramify.note(order.text)
     trials: list[Trial] = []
-    has_failed = False
+    wants_two = "columns" in ways
     for way in ways:
-        has_a_table = any(trial.desk for trial in trials)
-        trials += await _write(desk, order, way, 1 if has_a_table else _WRITINGS[order.phase])
-        if any(trial.desk and not trial.misfits for trial in trials):
+        tables = [trial for trial in trials if trial.desk]
+        if way == "python" and tables and wants_two:
             break
-        has_failed |= way == "sql"
+        trials += await _write(desk, order, way, 1 if tables or way == "columns" else _WRITINGS[order.phase])
+        if any(trial.is_sure or (trial.desk and not trial.misfits and not wants_two) for trial in trials):
+            break
     working = [trial for trial in trials if trial.desk]
-    if has_failed and working:
-        working[-1].chance = 0
-    return min(working, key=lambda trial: len(trial.misfits)) if working else trials[-1]
+    if wants_two and len(working) == 1 and not working[0].is_sure:
+        working += [trial for trial in await _write(desk, order, "sql", 1, seed=_SECOND_SEED) if trial.desk]
+    if not working:
+        return trials[-1]
+    best = min(working, key=lambda trial: (len(trial.misfits), len((trial.desk or desk).assumptions)))
+    best.is_sure |= sum(trial.contents == best.contents for trial in working) > 1
+    return best
 
 
-async def _write(desk: Desk, order: Order, way: str, writings: int) -> list[Trial]:
+async def _write(desk: Desk, order: Order, way: str, writings: int, seed: int | None = None) -> list[Trial]:
+    """With a `seed`, even the first writing is sampled."""
     for kept in await library.recall(desk, order, way):
         trial = await _tried(desk, order, way, kept.reply)
         if trial.desk and not trial.misfits:
+            trial.is_sure = True
             trial.desk.reused.append(f"{order.text} (from run {kept.run})")
             return [trial]
     if (first := await brief_the_model(desk, order, way)) is None:
         return [Trial()]
-    request, trials, replies = first, [], []
+    if isinstance(first, Blanks):
+        trial = await _tried(desk, order, way, await fill_in(first))
+        trial.is_sure = first.is_mostly_given and trial.desk is not None and not trial.misfits
+        return [trial]
+    request = first if seed is None else _sampled(first, seed)
+    trials, replies = [], []
     for number in range(1, writings + 1):
         reply = await ramify.generate(request)
         text, complaint = reply.message.content, ""
@@ -64,16 +80,18 @@ async def _write(desk: Desk, order: Order, way: str, writings: int) -> list[Tria
             trials.append(Trial(fault="The model's reply was too long."))
         elif text not in replies:
             trials.append(await _tried(desk, order, way, text))
-            if reply.tokens:
-                trials[-1].chance, _ = follow(Fork(start=request.prefill), reply.tokens)
             if not (complaint := trials[-1].fault or " ".join(trials[-1].misfits)):
                 break
         replies.append(text)
-        if complaint and (number == 1 or not desk.rope.led):
+        if complaint and (not desk.rope.led or (number == 1 and not (way == "sql" and desk.rope.steered))):
             request = _corrected(request, text, complaint)
         else:  # a small model that has failed to mend its own code does better afresh
-            request = first.model_copy(update={"temperature": 0.7, "seed": number})
+            request = _sampled(first, number)
     return trials
+
+
+def _sampled(request: ramify.Request, seed: int) -> ramify.Request:
+    return request.model_copy(update={"temperature": 0.7, "seed": seed})
 
 
 def _corrected(request: ramify.Request, reply: str, complaint: str) -> ramify.Request:
@@ -84,7 +102,10 @@ async def _tried(desk: Desk, order: Order, way: str, reply: str) -> Trial:
     """With the person's answers to its doubts, and a model's about its rows."""
     assumed: dict[str, str] = {}
     while True:
-        trial = await try_reply(desk, order, way, reply)
+        try:
+            trial = await try_reply(desk, order, way, reply)
+        except Fault as fault:
+            return Trial(fault=str(fault))
         if trial.unanswered:
             await answer_rows(*trial.unanswered)
             continue
@@ -113,7 +134,7 @@ async def settle(doubts: list[Doubt]) -> tuple[dict[str, str], dict[str, str]]:
 
 
 @ramify.tool(name="gather the facts")
-def brief_the_model(desk: Desk, order: Order, way: str) -> ramify.Request | None:
+def brief_the_model(desk: Desk, order: Order, way: str) -> Blanks | ramify.Request | None:
     with at_bench(desk) as bench:
         return WAYS[way].request(bench, as_meant(bench, order))
 
@@ -129,12 +150,10 @@ def try_reply(desk: Desk, order: Order, way: str, reply: str) -> Trial:
                 return Trial()
             if order.output or order.name:
                 finish_table(bench, order, desk.current)
-        except Fault as fault:
-            ramify.note(str(fault))
-            return Trial(fault=str(fault))
         except Unanswered as waiting:
             return Trial(unanswered=(waiting.ask, waiting.values))
         misfits = list(dict.fromkeys(bench.misfits))
         bench.desk.learnt += [(way, entry)] if entry and not misfits else []
         ramify.note("; ".join(dict.fromkeys([*misfits, *bench.remarks])) or "passed")
-        return Trial(desk=bench.desk, misfits=misfits, doubts=bench.doubts)
+        contents = bench.contents() if desk.rope.steered and order.phase == "build" else ""
+        return Trial(desk=bench.desk, misfits=misfits, doubts=bench.doubts, contents=contents)

@@ -11,7 +11,8 @@ from ramify.files import Table
 from ramify.files.names import unused_name
 from ramify.recipes.pipelines import Builder, Pipeline, Step, completed_step, tables_read
 from ramify.recipes.pipelines.workshop import opened
-from ramify.teams.data.catalogue import Catalogue, TableFacts
+from ramify.recipes.query import kind_of
+from ramify.teams.data.catalogue import Catalogue, TableFacts, quoted
 from ramify.teams.data.grounding.brief import Brief, brief_for
 from ramify.teams.data.grounding.links import find_links
 from ramify.teams.data.grounding.profile import profile_table
@@ -25,6 +26,8 @@ from ramify.teams.data.pipelines.view import View
 _SAMPLE_SECONDS = 60
 _WHATEVER_THE_ROWS = re.compile(r"\b(Name|Syntax|Attribute|Type|Import|ModuleNotFound)Error\b")
 """Python may fail on a sample only because a row that it looks for is not there."""
+_BESIDE_THE_DAY_BEFORE = re.compile(r"\b(today|yesterday|(?:this|last) (?:week|month|year))['’]s", re.I)
+"""In "today's less yesterday's", today is any row's day."""
 
 
 class Bench:
@@ -81,7 +84,24 @@ class Bench:
         return self._facts[name]
 
     def brief(self, text: str) -> Brief:
+        text = (
+            _BESIDE_THE_DAY_BEFORE.sub("", text)
+            if len({*_BESIDE_THE_DAY_BEFORE.findall(text.lower())}) > 1
+            else text
+        )
         return brief_for(self.view, self.catalogue, text, [], self.desk.today, self.desk.rope)
+
+    def contents(self) -> str:
+        """A digest of the latest table's values, whatever the order of its rows and columns."""
+        table = self.builder.tables[self.desk.current[self.desk.latest]]
+        cells = [
+            f"hash(round(CAST({quoted(one.name)} AS DOUBLE), 6) + 0)"
+            if kind_of(one.type) == "number"
+            else f"hash(CAST({quoted(one.name)} AS VARCHAR))"
+            for one in table.columns
+        ]
+        sql = f"SELECT CAST(sum(hash(list_sort([{', '.join(cells)}]))) AS VARCHAR) FROM {quoted(table.name)}"
+        return str(self.builder.database.query(sql, seconds=600).rows[0][0])
 
     def new_name(self, wish: str) -> str:
         taken = [*self.desk.reserved, *self.builder.tables, *(one.name for one in self.files.tables)]

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from ramify import Rejected
 from ramify.recipes.pipelines.pipeline import Step
 from ramify.teams.data.catalogue import Link
 from ramify.teams.data.inputs import Inputs
@@ -73,5 +74,5 @@ class Doubt(BaseModel):
     """For each answer, the assumption that it stands for. The first is taken when nobody is there to ask."""
 
 
-class Fault(Exception):
+class Fault(Rejected):
     """What is wrong with a step, in words from which a model can mend it."""

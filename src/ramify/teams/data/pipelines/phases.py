@@ -8,8 +8,6 @@ from ramify.teams.data.pipelines.outlying import set_outliers_aside, wants_the_o
 from ramify.teams.data.pipelines.planning.order import Order, Plan, merged
 
 _SHORT_QUESTION = 160
-_SURE_ENOUGH = 0.015
-"""A long query is never likely. In tuning, this flagged half the wrong ones and a fifth of the right."""
 
 
 async def follow(desk: Desk, plan: Plan) -> Trial:
@@ -36,6 +34,7 @@ async def build_phase(start: Desk, orders: list[Order], in_python: bool) -> Tria
     for order in orders:
         if order.phase != "prepare":
             break
+        put_off = [one for one in put_off if one.work is None or one.work != order.work or one.needs_operator]
         if order.needs_operator or not any(one.is_an_order for one in put_off):
             is_last = order is orders[-1] and not any(one.is_an_order for one in put_off)
             asked = order if is_last else order.model_copy(update={"name": None, "output": False})
@@ -59,12 +58,12 @@ async def build_phase(start: Desk, orders: list[Order], in_python: bool) -> Tria
     if trial.desk is None and desk.steps != start.steps:
         ramify.note("redoing the phase as one step")
         desk, order = start, merged(orders)
-        trial = await carry_out(desk, order, ["sql"])
+        trial = await carry_out(desk, order, _ways(desk, order)[:-1] if desk.rope.steered else ["sql"])
     if trial.desk is None:
         return trial
-    is_unsure = trial.chance < _SURE_ENOUGH or any(one.needs_operator for one in put_off)
+    is_unsure = not trial.is_sure or any(one.needs_operator for one in put_off)
     if desk.rope.steered and order.phase == "build" and is_unsure and not trial.misfits:
-        trial.misfits.append("The model hesitated while it wrote it. Check its step.")
+        trial.misfits.append("A second writing did not confirm it. Check its step.")
     trial.desk.warnings += [
         f"{trial.desk.latest} may not be what you asked for. {one}" for one in trial.misfits
     ]
@@ -75,6 +74,8 @@ async def build_phase(start: Desk, orders: list[Order], in_python: bool) -> Tria
 
 def _ways(desk: Desk, order: Order) -> list[str]:
     """A small model would use an operator even for a question that says more than the operator hears."""
+    if order.phase == "build" and desk.rope.steered:
+        return ["columns", "sql", "python"]
     if order.phase == "build":
         return ["sql", "python"] if desk.rope.led else ["operator", "sql", "python"]
     is_plain = not blanks_in(order.text) and (len(order.text) <= _SHORT_QUESTION or not desk.rope.led)

@@ -154,7 +154,7 @@ def stack(on: Subject, *others: str, into: str = "") -> None:
         ):  # or else they are stacked already
             raise Fault("Name the tables to stack.")
         return
-    lined_up = {name: _lined_up(part.facts, on.facts) for name, part in parts.items()}
+    lined_up = {name: like_columns(part.facts, on.facts) for name, part in parts.items()}
     for name, pairs in lined_up.items():
         if 2 * len(pairs) <= min(len(parts[name].facts.columns), len(on.facts.columns)):
             raise Fault(f"{name} and {on.name} do not hold the same kind of rows.")
@@ -192,7 +192,7 @@ def _as_listed(on: Subject, pairs: list[tuple[str, str]]) -> dict[str, str]:
     return asked | ({left.pop(): nameless[0]} if len(nameless) == len(left) == 1 else {})
 
 
-def _lined_up(theirs: TableFacts, ours: TableFacts) -> dict[str, str]:
+def like_columns(theirs: TableFacts, ours: TableFacts) -> dict[str, str]:
     """For each of their columns, the one of ours with the same name, or else the likest of its kind."""
 
     def likeness(one: ColumnFacts, other: ColumnFacts) -> float:

@@ -109,6 +109,10 @@ def outliers(
         reach, measure = f"{times:g} * {spread}({name}) {groups}", "standard deviations from the mean"
         low, high = f"avg({name}) {groups} - {reach}", f"avg({name}) {groups} + {reach}"
     test, meaning = f"{name} NOT BETWEEN {low}\n    AND {high}", f"{name} is over {times:g} {measure}"
+    sides = on.says(r"\b(above|high end)\b"), on.says(r"\b(below|low end)\b")
+    if sides[0] != sides[1] and not on.says(r"either|both|outside|beyond|away"):
+        test = f"{name} > {high}" if sides[0] else f"{name} < {low}"
+        meaning = meaning.replace(" from ", " above " if sides[0] else " below ")
     if not on.says(r"\d"):
         on.assume(f"A row is an outlier if {meaning}.")
     defines = on.says(r"\b(treat|consider|define|count)s?\b|\b(is|are) (an? )?(outlier|unusual|suspect)")

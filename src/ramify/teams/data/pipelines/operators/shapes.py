@@ -13,6 +13,11 @@ from ramify.teams.data.pipelines.operators.subject import Subject, listed, writt
 from ramify.teams.data.words import squash
 
 _MOST_COLUMNS = 300
+_NO_EMPTY_CELLS = re.compile(
+    r"(drop|skip|leave out|omit|remov|ignor|exclud|no rows?|without)[^.]*(empty|blank|missing|null|no value)|"
+    r"(empty|blank|missing|nothing in)[^.]*(can go|dropped|skipped|left out|no row)",
+    re.I,
+)
 
 
 def aggregate(on: Subject, by: str, *measures: str) -> None:
@@ -111,14 +116,7 @@ def unpivot(on: Subject, keep: str, name: str, value: str, columns: str = "") ->
     if all(one.name.removeprefix(stem).isdecimal() for one in turned):
         digits = f"replace({name}, {literal(stem)}, '')" if stem else name
         label = f"CAST({digits} AS BIGINT) AS {name}"
-    empties = (
-        "EXCLUDE"
-        if on.says(
-            r"(drop|skip|leav|omit|remov|ignor|exclud|no rows?|"
-            r"without)[^.]*(empty|blank|missing|null|no value)"
-        )
-        else "INCLUDE"
-    )
+    empties = "EXCLUDE" if _NO_EMPTY_CELLS.search(f"{on.instruction} {on.bench.desk.goal}") else "INCLUDE"
     sql = (
         f"SELECT {', '.join(filter(None, [listed(kept), label, value]))}\nFROM {on.source}\n"
         f"UNPIVOT {empties} NULLS ({value} FOR {name} IN ({listed(turned)}))"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ramify.teams.data.pipelines.planning.clauses import LEAD_IN, clauses_of, is_an_order, sentences_of
 from ramify.teams.data.pipelines.planning.kinds import BY_STATISTICS, Kind, kind_of
-from ramify.teams.data.pipelines.planning.naming import columns_named, table_named
+from ramify.teams.data.pipelines.planning.naming import code_names, columns_named, table_named
 from ramify.teams.data.pipelines.planning.order import Order, Plan
 from ramify.teams.data.pipelines.planning.work import DROP, GAP, OPERATORS, work_in
 
@@ -18,7 +18,14 @@ _WORDS_OF_AN_OPENING = 6
 _COMES_AFTER = re.compile(r"\b(then|finally|afterwards|(that|this) table|the results?)\b", re.I)
 _POINTS_BACK = re.compile(r"\b(it|this|that|them|these|those|the (table|results?|totals))\b", re.I)
 _RESHAPES = ("pivot", "unpivot")
-_OVERLAPS = re.compile(r"\bonce\b|\btwice\b|double[- ]count|duplicat|\brepeat", re.I)
+_A_VALUE = re.compile(r"\d|'|\"|\b(zero|with|as|to)\b", re.I)
+_OF_RESULTS = re.compile(
+    r"\b(groups?|combinations?|totals?|fewer|no|never|any|match\w*|unknown|without|those|them|ones)\b|n't",
+    re.I,
+)
+_AN_OUTLIER_IF = re.compile(r"\b(whose|where|that|which|if)\b.*(IQR|quartile|deviation|z-?score).*", re.I)
+_OVERLAPS = re.compile(r"\bin both\b|overlap|\bonce\b|\btwice\b|double[- ]count|duplicat|\brepeat", re.I)
+_SAYS_WHICH_STAYS = re.compile(r"\b(keep|prefer|trust|take|use|wins?|newer|later|latest)\b", re.I)
 _ADDS = re.compile(rf"{LEAD_IN}(add|append|include|work out|compute|calculate)\b", re.I)
 _SKIPS_GAPS = re.compile(rf"\b({DROP})\b[\w ]{{0,30}}\b{GAP}", re.I)
 _VAGUE_CLEANING = re.compile(rf"{LEAD_IN}(clean|tidy)( up)?( [\w.'-]+){{1,4}}[.,:;]?", re.I)
@@ -50,6 +57,8 @@ def plan_by_code(goal: str, heard: Mapping[str, str] | None = None) -> Plan:
     for clause, following in zip(clauses, [*clauses[1:], ""], strict=False):
         if not (following and _is_a_heading(clause, following)):
             grouping.take(clause, kind_of(clause, works[clause], heard.get(clause)), works[clause])
+        if works[clause] == "stack" and heard.get(clause) and code_names(clause):  # it may ask for more
+            grouping.take(clause, "build", None)
     groups = grouping.groups or [_Group("build", grouping.remarks)]
     groups[-1].output = True
     done = {group.work for group in groups} - {"fill"}
@@ -87,7 +96,8 @@ def _with_its_operators(
     before = []
     if group.work == "stack" and _OVERLAPS.search(group.text) and "deduplicate" not in works.values():
         output, group.output = group.output, False
-        return [group, _Group("operator", group.parts, "deduplicate", output=output)]
+        parts = group.parts if _SAYS_WHICH_STAYS.search(group.text) else ["Drop duplicates."]
+        return [group, _Group("operator", parts, "deduplicate", output=output)]
     for at, part in enumerate(group.parts if group.kind == "build" else ()):
         work = None if works.get(part) in done else works.get(part)
         if work == "outliers" and re.search(r"\d", part):
@@ -95,6 +105,8 @@ def _with_its_operators(
             is_all = not table_named(part) and not columns_named("", part)[0]
             if is_all and _POINTS_BACK.search(" ".join(group.parts[at + 1 :])):
                 group.parts[at] = "Take the outliers."
+            elif not is_all:
+                group.parts[at] = _AN_OUTLIER_IF.sub("that are outliers.", part)
         elif work in ("deduplicate", "fuzzy_match") or (work == "fill" and BY_STATISTICS.search(part)):
             before.append(_Group("operator", [part], work))
     return [*before, group]
@@ -122,6 +134,7 @@ class _Grouping:
             return
         group = self._group_for(clause, kind, name, work)
         group.parts += [*self.remarks, clause]
+        group.kind = "operator" if (group.kind, kind) == ("prepare", "operator") else group.kind
         group.name, self.remarks = group.name or name, []
 
     def _shows_the_last_table(self, clause: str) -> bool:
@@ -137,7 +150,7 @@ class _Grouping:
         elif last and last.kind == "build":
             if name and _SEVERAL_TABLES.search(last.text) and not self.shared:
                 self.shared, last.parts = _SEVERAL_TABLES.sub("this table", last.text), []
-            if kind != "operator":
+            if kind != "operator" and not _drops_rows_first(clause, last):
                 return last
             if work not in _RESHAPES and not _COMES_AFTER.search(clause):
                 self.groups.insert(-1, new)  # rows are cleaned before they are summed
@@ -154,10 +167,18 @@ class _Grouping:
         return bool(is_second or _ANOTHER_TABLE.search(clause) or (kind == "chart" and last.kind == "build"))
 
 
+def _drops_rows_first(clause: str, table: _Group) -> bool:
+    """Rather than rows of the result. An operator keeps the rows with an empty cell, and lists the rest."""
+    is_of_results = _OF_RESULTS.search(clause) or set(code_names(clause)) & set(code_names(table.text))
+    return bool(re.match(rf"{LEAD_IN}({DROP})\b", clause, re.I)) and not is_of_results and not table.name
+
+
 def _goes_on(last: _Group, clause: str, kind: Kind, work: str | None) -> bool:
     """Whether it only says more about the last order."""
     if last.work in _RESHAPES and (work == "fill" or _SKIPS_GAPS.search(clause)):
         return True
+    if work == last.work == "fill" and not (BY_STATISTICS.search(last.text) or _A_VALUE.search(last.text)):
+        return kind != "build"
     return kind == "remark" or (kind != "build" and work not in (None, "fill") and work == last.work)
 
 

@@ -5,7 +5,7 @@ import re
 PREPARE = (
     r"clean|tidy|trim|strip|(?:lower|upper|title)[- ]?case|capitali[sz]e|normali[sz]e|standardi[sz]e|convert|"
     r"cast|parse|turn|drop|remove|delete|discard|exclude|ignore|skip|"
-    r"omit|leave out|throw|weed out|snap|patch|get rid|keep|filter|"
+    r"omit|suppress|hide|leave out|throw|weed out|snap|patch|get rid|keep|filter|"
     r"de-?dup\w*|fill|(?:forward|back)[- ]?fill|carry|replace|impute|"
     r"rename|add(?! up)|flag|mark|bin|bucket|extract|"
     r"classify|label|tag|categori[sz]e|split|round|cap|clip|stack|append|concatenate|pivot|unpivot|melt|reshape|"

@@ -4,8 +4,16 @@ import math
 
 import ramify
 from ramify.teams.data.lessons import lesson
+from ramify.teams.data.pipelines.planning.clauses import is_an_order
+from ramify.teams.data.pipelines.planning.naming import code_names
+from ramify.teams.data.pipelines.planning.survey import Survey
+from ramify.teams.data.pipelines.planning.work import work_in
+from ramify.teams.data.words import squash
 
 _SURE = 0.78
+_LIKELY = 0.65
+_WITH_THE_DATA_BEHIND_IT = {"deduplicate": 0.35, "fill": 0.6, "stack": 0.05, "unpivot": 0.3}
+"""The chance that is enough, where the files have the very flaw that the operator mends."""
 _LABELS = {
     "repeats": "deduplicate",
     "gaps": "fill",
@@ -61,16 +69,39 @@ _EXAMPLES = {
 
 
 @ramify.task(name="sort the clauses")
-async def hear(clauses: list[str]) -> dict[str, str]:
-    """For those that it is sure of: an operator's name, or a kind of clause. Each costs one token."""
-    heard = {}
-    for clause in clauses:
-        messages = [*lesson(_SETTING, _EXAMPLES), ramify.Message(role="user", content=clause)]
-        reply = await ramify.generate(ramify.Request(messages=messages, max_tokens=1, logprobs=True))
-        for token in reply.tokens[:1]:
-            word = token.text.strip().lower()
-            labels = [label for label in _LABELS if word and label.startswith(word)]
-            if len(labels) == 1 and math.exp(token.logprob) >= _SURE:
-                heard[clause] = _LABELS[labels[0]]
+async def hear(clauses: list[str], survey: Survey) -> dict[str, str]:
+    """For those that it is sure enough of: an operator's name, or a kind of clause. Each costs one token."""
+    unclear = [clause for clause in clauses if not work_in(clause)]
+    odds = {clause: await _odds(clause) for clause in unclear}
+    heard = {clause: label for clause in unclear if (label := _label(clause, odds[clause], survey))}
+    for work in sorted(survey.could_use - {*map(work_in, clauses), *heard.values()}):
+        free = [one for one in unclear if heard.get(one) != "build" or work == "stack"]
+        likeliest = max(free, key=lambda clause: odds[clause].get(work, 0), default=None)
+        if likeliest and odds[likeliest].get(work, 0) >= _WITH_THE_DATA_BEHIND_IT.get(work, _SURE):
+            heard[likeliest] = work
     ramify.note("; ".join(f"{label}: {clause}" for clause, label in heard.items()))
     return heard
+
+
+async def _odds(clause: str) -> dict[str, float]:
+    messages = [*lesson(_SETTING, _EXAMPLES), ramify.Message(role="user", content=clause)]
+    reply = await ramify.generate(ramify.Request(messages=messages, max_tokens=1, logprobs=True))
+    odds: dict[str, float] = {}
+    for token in reply.tokens[:1]:
+        for text, logprob in {**token.alternatives, token.text: token.logprob}.items():
+            labels = [label for label in _LABELS if text.strip() and label.startswith(text.strip().lower())]
+            if len(labels) == 1:
+                odds[_LABELS[labels[0]]] = odds.get(_LABELS[labels[0]], 0) + math.exp(logprob)
+    return odds
+
+
+def _label(clause: str, odds: dict[str, float], survey: Survey) -> str | None:
+    label = max(odds, key=odds.__getitem__, default="")
+    is_sure = odds.get(label, 0) >= _SURE
+    if any(squash(name) not in survey.names for name in code_names(clause)):  # it speaks of a new column
+        if label in ("unpivot", "stack") and is_sure:
+            return label
+        return "prepare" if label == "prepare" and is_an_order(clause) else "build"
+    if label in _WITH_THE_DATA_BEHIND_IT and label not in survey.could_use:
+        return None
+    return label if is_sure or (label == "prepare" and odds[label] >= _LIKELY) else None

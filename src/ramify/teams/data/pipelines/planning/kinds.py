@@ -9,8 +9,9 @@ from ramify.teams.data.pipelines.planning.naming import columns_named, table_nam
 Kind = Literal["prepare", "operator", "build", "chart", "remark"]
 """An `operator` clause prepares a table in a way that a small model would get wrong in SQL."""
 
-_LEAVES_ALONE = re.compile(
-    rf"{LEAD_IN}(keep (the |any |all )?(outliers|duplicates)\b|"
+LEAVES_ALONE = re.compile(
+    rf"{LEAD_IN}(do(n't| not) (drop|lose|remove) any (of the )?(other )?(columns?|fields?)|"
+    r"leave (everything else|the rest|the other columns)|keep (the |any |all )?(outliers|duplicates)\b|"
     r"keep (all|every)( of)?( the)?( other| original)? (columns?|fields?|rows?)\W*$|keep everything else)",
     re.I,
 )
@@ -37,7 +38,7 @@ def kind_of(clause: str, work: str | None, heard: str | None = None) -> Kind:
     """`work` is the operator that it calls for, and `heard` what a model took it to be."""
     if _A_CHART.match(clause):
         return "chart"
-    if _LEAVES_ALONE.match(clause):
+    if LEAVES_ALONE.match(clause):
         return "remark"
     builds = bool(_BUILDS.match(clause) and not _PREPARES.match(clause))
     if kind := work and _kind_of_work(work, clause, builds):

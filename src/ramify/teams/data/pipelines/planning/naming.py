@@ -24,6 +24,7 @@ _TABLE_NAMES = [
     rf"(?:\b(?:build|create|make|produce)|\btables?:) {_CODE_NAME}(?=[,:]| with| from| \()",
     rf"(?:^|[:;,] (?:and )?|\bthe ){_NAME}(?: {_TABLE})?(?::|,? (?:has|holds|with|"
     r"should have|gets|is)| \(|,) ?(?:exactly )?one row\b",
+    r"^(?-i:([a-z]\w*)) (?:should|must|is to|will) (?:list|cover|hold|contain|summari[sz]e|roll up)\b",
     r"^([A-Za-z]\w*_\w+)(?:: | with | lists | holds )(?=.*(?:,| and ))",
 ]
 _NOT_A_NAME = re.compile(
@@ -104,13 +105,13 @@ def _listed(text: str) -> dict[str, str]:
     return columns
 
 
-def said_of(name: str, text: str, names: Collection[str]) -> str:
+def said_of(name: str, text: str, names: Collection[str]) -> list[str]:
     """The words that follow a column's name wherever it is listed, up to the next column or sentence."""
     others = "|".join(re.escape(one) for one in {*names} - {name})
     ending = (
         rf"(?=\n|[.;](?: |$)(?![^()]*\))|(?:,| and)(?: and)?(?: then)? `?(?:{others or '$'})\b(?![^()]*\))|$)"
     )
-    return " ".join(re.findall(rf"(?<!\w){re.escape(name)}\b(.*?){ending}", text, re.I))
+    return re.findall(rf"(?<!\w){re.escape(name)}\b(?=(.*?){ending})", text, re.I)
 
 
 def code_names(text: str) -> list[str]:

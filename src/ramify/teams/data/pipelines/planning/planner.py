@@ -1,6 +1,7 @@
 """Who makes the plan, and what is tried when it fails."""
 
 import re
+from itertools import pairwise
 
 import ramify
 from ramify.teams.data.pipelines.agent import settle
@@ -8,9 +9,12 @@ from ramify.teams.data.pipelines.desk import Desk
 from ramify.teams.data.pipelines.phases import phases_of
 from ramify.teams.data.pipelines.planning.by_code import clauses_in, plan_by_code
 from ramify.teams.data.pipelines.planning.by_model import plan_by_model
+from ramify.teams.data.pipelines.planning.clauses import sentences_of
 from ramify.teams.data.pipelines.planning.hearing import hear
+from ramify.teams.data.pipelines.planning.listing import list_columns
+from ramify.teams.data.pipelines.planning.naming import columns_named
 from ramify.teams.data.pipelines.planning.order import Order, Plan, merged
-from ramify.teams.data.pipelines.planning.work import work_in
+from ramify.teams.data.pipelines.planning.survey import survey_of
 from ramify.teams.data.pipelines.profiling import schema_of
 
 _BUILD_THEM = re.compile(
@@ -28,8 +32,14 @@ async def first_plan(desk: Desk, targets: list[Order]) -> tuple[Desk, Plan]:
     elif not desk.is_tabular:
         plan = Plan(orders=[Order(text=desk.goal, phase="analyse", output=True)])
     elif desk.rope.led:
-        unclear = [clause for clause in clauses_in(desk.goal) if not work_in(clause)]
-        plan = plan_by_code(desk.goal, await hear(unclear) if desk.rope.steered and unclear else {})
+        heard = await hear(clauses_in(desk.goal), await survey_of(desk)) if desk.rope.steered else {}
+        plan = plan_by_code(desk.goal, heard)
+        for order in plan.orders if desk.rope.steered else ():
+            if order.phase == "build" and (order.output or order.name):
+                order.columns, order.listing = await list_columns(order)
+        for order, following in pairwise(plan.orders):
+            if order.work == "unpivot" and following.columns and not columns_named("", order.text)[0]:
+                order.text += f" Columns: {', '.join(following.columns)}."
     else:
         schema = await schema_of(desk)
         plan = await plan_by_model(desk.goal, schema, [])
@@ -63,7 +73,8 @@ def _with_targets(goal: str, targets: list[Order]) -> Plan:
     """The goal may add orders to prepare the inputs, and details that hold for every table."""
     plan = plan_by_code(goal)
     first = [one for one in plan.orders if one.phase == "prepare" and one.is_an_order]
-    details = _BUILD_THEM.sub("", " ".join(one.text for one in plan.orders if one not in first)).strip(" ,.")
+    said = _BUILD_THEM.sub("", " ".join(one.text for one in plan.orders if one not in first))
+    details = " ".join(one for one in sentences_of(said) if not re.search(r"\.ya?ml\b", one)).strip(" ,.")
     orders = [
         *(one.model_copy(update={"output": False, "name": None}) for one in first),
         *(one.model_copy(update={"text": f"{details}\n{one.text}".strip()}) for one in targets),

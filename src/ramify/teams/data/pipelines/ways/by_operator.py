@@ -8,7 +8,13 @@ from ramify.teams.data.lessons import turns
 from ramify.teams.data.pipelines.bench import Bench
 from ramify.teams.data.pipelines.operators import OPERATORS
 from ramify.teams.data.pipelines.operators.applying import apply_calls, usage
+from ramify.teams.data.pipelines.operators.subject import written
+from ramify.teams.data.pipelines.planning.clauses import sentences_of
+from ramify.teams.data.pipelines.planning.kinds import LEAVES_ALONE
+from ramify.teams.data.pipelines.planning.naming import columns_named
 from ramify.teams.data.pipelines.planning.order import Order
+from ramify.teams.data.pipelines.planning.survey import series_in
+from ramify.teams.data.pipelines.ways.blanks import Blanks, Slot
 from ramify.teams.data.pipelines.ways.operator_grammar import PASS, grammar_for
 from ramify.teams.data.pipelines.ways.prompting import DATA_IS_DATA, code_in, taught
 from ramify.teams.data.pipelines.ways.query_checks import unmet_conditions
@@ -117,7 +123,7 @@ _STATISTICS = {
 }
 
 
-def request(bench: Bench, order: Order) -> Request | None:
+def request(bench: Bench, order: Order) -> Request | Blanks | None:
     desk = bench.desk
     if not desk.rope.led:
         brief = bench.brief(order.text)
@@ -126,12 +132,15 @@ def request(bench: Bench, order: Order) -> Request | None:
         return Request(messages=messages, max_tokens=desk.rope.reply_tokens)
     if order.phase == "prepare" and not order.needs_operator and _needs_a_join(bench, order):
         return None
+    if calls := _unpivot_by_code(bench, order):
+        return Blanks(request=Request(messages=[]), slots=[Slot(given=calls)])
     examples = _STATISTICS if order.phase == "analyse" else _CHANGES
+    orders = [sentence for sentence in sentences_of(order.text) if not LEAVES_ALONE.match(sentence)]
     messages = [
         *taught(_LED, _SCHEMA, examples),
         Message(role="user", content=f"Now use this database instead:\n{_schema(bench)}"),
         *turns(desk.exchanges),
-        Message(role="user", content=order.text),
+        Message(role="user", content=" ".join(orders) or order.text),
     ]
     names = {line.partition("(")[0] for reply in examples.values() for line in reply.split("\n")} - {PASS}
     grammar = grammar_for(
@@ -154,6 +163,18 @@ def carry_out(bench: Bench, order: Order, reply: str) -> bool:
     ):
         desk.forget_exchanges()
     return True
+
+
+def _unpivot_by_code(bench: Bench, order: Order) -> str | None:
+    """Where the columns to turn are a series, and the goal lists just two new ones."""
+    tables = [table for table in bench.catalogue.tables if order.work == "unpivot" and series_in(table)]
+    if len(tables) != 1:
+        return None
+    [table] = tables
+    listed = columns_named("", order.text)[0] or columns_named("", bench.desk.goal)[0]
+    new = [name for name in listed if not table.column(name)]
+    kept = ", ".join(written(one.name) for one in table.columns if one not in series_in(table))
+    return f"unpivot({written(table.name)}, [{kept}], {new[0]}, {new[1]})" if len(new) == 2 and kept else None
 
 
 def _needs_a_join(bench: Bench, order: Order) -> bool:

@@ -1,6 +1,7 @@
 """A step as one query, which code mends and holds to its order."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 
 from sqlglot import exp
@@ -18,12 +19,6 @@ from ramify.teams.data.pipelines.bench import Bench
 from ramify.teams.data.pipelines.desk import Fault
 from ramify.teams.data.pipelines.outlying import pick_outliers
 from ramify.teams.data.pipelines.planning.order import Order, RowCount
-from ramify.teams.data.pipelines.ways.column_by_column import (
-    as_one_query,
-    grain_of,
-    grammar_for_columns,
-    keep_every_row,
-)
 from ramify.teams.data.pipelines.ways.figures import convert_cents, mend_figures
 from ramify.teams.data.pipelines.ways.fitting import add_table, fit_query
 from ramify.teams.data.pipelines.ways.habits import mend_habits
@@ -31,6 +26,7 @@ from ramify.teams.data.pipelines.ways.open_choices import own_up_to_filters, set
 from ramify.teams.data.pipelines.ways.prompting import DATA_IS_DATA, code_in, taught
 from ramify.teams.data.pipelines.ways.query_checks import misfits
 from ramify.teams.data.pipelines.ways.row_habits import mend_rows
+from ramify.teams.data.pipelines.ways.slips import mend_slips
 from ramify.teams.data.pipelines.ways.sql_examples import EXAMPLES, SCHEMA, idioms_for
 from ramify.teams.data.pipelines.ways.unmatched_rows import settle_unmatched
 
@@ -48,8 +44,7 @@ _CREATE = re.compile(r"^\s*CREATE\s.*?\sAS\s+(?=SELECT|WITH|\()", re.I | re.S)
 
 def request(bench: Bench, order: Order) -> Request:
     rope, brief = bench.desk.rope, bench.brief(order.text)
-    hints = [f"Hint: {hint}" for hint in brief.hints if not _is_a_name(hint, order)]
-    hints += [f"Hint: {hint}" for hint in bench.desk.hints.values()]
+    hints = hints_for(bench, order)
     if not rope.led:
         lines = [f"Database:\n{brief.schema_text}\n", f"Instruction: {order.text}", *hints]
         lines += [f"Columns: {', '.join(order.columns)}"] * bool(order.columns)
@@ -58,23 +53,29 @@ def request(bench: Bench, order: Order) -> Request:
             Message(role="user", content="\n".join(lines)),
         ]
         return Request(messages=messages, max_tokens=rope.reply_tokens)
-    messages = [
-        *taught(_LED, SCHEMA, EXAMPLES),
-        *turns(idioms_for(order.text)),
-        Message(role="user", content=f"Now use this database instead:\n{brief.schema_text}"),
-        Message(role="user", content="\n".join([order.text, *hints])),
-    ]
+    messages = led_prompt(bench, order, _LED, EXAMPLES, idioms_for(order.text))
     if not rope.steered:
         return Request(messages=messages, max_tokens=450, stop=[";"])
-    tokens, grammar = 300 + 30 * len(order.columns), grammar_for_columns(order, bench.catalogue)
-    return Request(
-        messages=messages,
-        max_tokens=max(tokens, 450),
-        stop=[";"],
-        prefill="SELECT",
-        grammar=grammar,
-        logprobs=grammar is None,
-    )
+    tokens = max(300 + 30 * len(order.columns), 450)
+    return Request(messages=messages, max_tokens=tokens, stop=[";"], prefill="SELECT")
+
+
+def led_prompt(
+    bench: Bench, order: Order, system: str, examples: Mapping[str, str], idioms: Mapping[str, str]
+) -> list[Message]:
+    return [
+        *taught(system, SCHEMA, examples),
+        *turns(idioms),
+        Message(
+            role="user", content=f"Now use this database instead:\n{bench.brief(order.text).schema_text}"
+        ),
+        Message(role="user", content="\n".join([order.text, *hints_for(bench, order)])),
+    ]
+
+
+def hints_for(bench: Bench, order: Order) -> list[str]:
+    hints = [hint for hint in bench.brief(order.text).hints if not _is_a_name(hint, order)]
+    return [f"Hint: {hint}" for hint in [*hints, *bench.desk.hints.values()]]
 
 
 def _is_a_name(hint: str, order: Order) -> bool:
@@ -82,14 +83,19 @@ def _is_a_name(hint: str, order: Order) -> bool:
 
 
 def carry_out(bench: Bench, order: Order, reply: str) -> bool:
-    by_columns = as_one_query(code_in(reply), order, bench.catalogue)
-    sql = _CREATE.sub("", by_columns or code_in(reply)).rstrip("; ")
+    return build(bench, order, drafted(bench, order, _CREATE.sub("", code_in(reply)).rstrip("; ")))
+
+
+def drafted(bench: Bench, order: Order, sql: str) -> Draft:
     brief = bench.brief(order.text)
+    sql = mend_slips(sql, bench.catalogue) if bench.desk.rope.led else sql
     draft = mend(sql, bench.view, bench.catalogue, brief, habits=False)
     if draft is None or not real_tables(draft.tree):
         raise Fault("That is not one SELECT over these tables.")
-    if by_columns and grain_of(order, bench.catalogue):
-        keep_every_row(draft)
+    return draft
+
+
+def build(bench: Bench, order: Order, draft: Draft) -> bool:
     mended = draft.tree.copy()
     try:
         own_up_to_filters(bench, draft)
@@ -121,7 +127,7 @@ def carry_out(bench: Bench, order: Order, reply: str) -> bool:
         bench.misfits += [f"It does not test {flag} in WHERE." for flag in unused if not draft.tree.is_star]
     bench.own_up(draft)
     bench.desk.assumptions += [
-        f"{one.phrase} is fixed as {one.first} to {one.last}." for one in brief.periods
+        f"{one.phrase} is fixed as {one.first} to {one.last}." for one in draft.brief.periods
     ]
     return True
 
@@ -130,7 +136,7 @@ def _rows(draft: Draft, order: Order) -> RowCount | None:
     """A filter is meant to lose rows, and is no cause for the monitor's warning."""
     where = draft.tree.find(exp.Where)
     may_grow = draft.tree.find(exp.SetOperation, exp.Unnest) or not all(
-        _adds_no_rows(draft, join, where) for join in draft.tree.find_all(exp.Join)
+        _adds_no_rows(draft, join, where) for join in draft.tree.args.get("joins") or []
     )
     return order.rows or ("at most" if where and not may_grow else None)
 

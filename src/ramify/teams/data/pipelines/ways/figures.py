@@ -9,7 +9,7 @@ from ramify.teams.data.mending.draft import Draft, column_node
 from ramify.teams.data.pipelines.desk import Desk
 from ramify.teams.data.pipelines.planning.naming import said_of
 from ramify.teams.data.pipelines.planning.order import Order
-from ramify.teams.data.words import A_COUNT, count_of, mention, split, squash, stems
+from ramify.teams.data.words import A_COUNT, count_of, is_within, mention, split, stems
 
 _DECIMALS = re.compile(
     rf"\b{A_COUNT}[ -](?:decimal|dp\b|d\.p\.|places?\b)|\bround\w* (?:\w+ )?to (?:the nearest )?(?:(cent|"
@@ -30,7 +30,7 @@ def mend_figures(draft: Draft, order: Order, everything_asked: str) -> None:
     items = [item for item in select.expressions if isinstance(item, exp.Alias)]
     _tell_twins_apart(draft, select, items)
     for item in items:
-        said = said_of(item.alias, order.text, [*order.columns, *(one.alias for one in items)])
+        said = " ".join(said_of(item.alias, order.text, [*order.columns, *(one.alias for one in items)]))
         _count_instead(draft, item, order)
         _leave_empty(item, order)
         _zero_for_none(item, order)
@@ -111,17 +111,13 @@ def _tell_twins_apart(draft: Draft, select: exp.Select, items: list[exp.Alias]) 
             named = {
                 id(item): fitting[0]
                 for item in twins
-                if len(fitting := [one for one in values if _is_in(str(one), item.alias)]) == 1
+                if len(fitting := [one for one in values if is_within(str(one), item.alias)]) == 1
             }
             if found.row_count <= _MOST_CATEGORIES and len(set(named.values())) == len(named) > 1:
                 for item in (one for one in twins if id(one) in named):
                     test = exp.Where(this=key.copy().eq(exp.convert(named[id(item)])))
                     item.set("this", exp.Filter(this=item.this, expression=test))
                 return draft.record(f"took each column's {column.name} from its name", guess=True)
-
-
-def _is_in(value: str, name: str) -> bool:
-    return bool(squash(value)) and f" {' '.join(split(value))} " in f" {' '.join(split(name))} "
 
 
 def _zero_for_none(item: exp.Alias, order: Order) -> None:
@@ -138,7 +134,9 @@ def _follow_the_formula(draft: Draft, item: exp.Alias, items: list[exp.Alias], s
     """For "2019 minus 2018", where two other totals have those in their names."""
     found = _MINUS.search(said)
     totals = [one for one in items if one is not item and one.find(exp.AggFunc)]
-    sides = [[one for one in totals if _is_in(word, one.alias)] for word in found.groups()] if found else []
+    sides = (
+        [[one for one in totals if is_within(word, one.alias)] for word in found.groups()] if found else []
+    )
     if sides and len(sides[0]) == len(sides[1]) == 1 and sides[0] != sides[1]:
         item.set("this", sides[0][0].this.copy() - sides[1][0].this.copy())
         draft.record(f"took {item.alias} as {sides[0][0].alias} - {sides[1][0].alias}")

@@ -14,7 +14,7 @@ from ramify.teams.data.pipelines.desk import Fault
 from ramify.teams.data.pipelines.operators.subject import written
 from ramify.teams.data.pipelines.planning.naming import code_names
 from ramify.teams.data.pipelines.planning.order import Order
-from ramify.teams.data.words import split, squash, stems
+from ramify.teams.data.words import is_within, squash, stems
 
 _NO_LONGER_ITSELF = "(un)?pivoted|summed|tested|described|outlying"
 
@@ -49,7 +49,7 @@ def renaming(made: Sequence[str], order: Order) -> dict[str, str]:
 
 
 def _is_named(column: str, order: Order) -> bool:
-    return f" {' '.join(split(column))} " in f" {' '.join(split(order.listing))} "
+    return is_within(column, order.listing)
 
 
 def fit_query(draft: Draft, order: Order) -> None:

@@ -19,7 +19,7 @@ _ASKED: dict[str, tuple[type[exp.Expr], ...]] = {
     r"running|cumulative|rolling|moving": (exp.Window, exp.Subquery),
     r"(?:row|day|week|month|year|one) before|previous": (exp.Window, exp.Subquery, exp.Join),
     r"standard deviations?": (exp.Stddev, exp.StddevPop, exp.StddevSamp),
-    r"sorted|sort|ordered by|\w+est first": (exp.Order,),
+    r"sorted|sort|ordered by|\w+est first|at the top": (exp.Order,),
     r"different|distinct": (exp.Distinct, exp.Subquery),
     r"fill|impute|carry": (exp.Coalesce, exp.Case, exp.IgnoreNulls),
     r"duplicates?|deduplicate|only once": (exp.Distinct, exp.Window, exp.Group, exp.Union),
@@ -64,5 +64,7 @@ def unmet_conditions(brief: Brief, order: Order, code: str, made: list[str]) -> 
 
 def _is_aside(phrase: str, order: Order) -> bool:
     """What is in brackets, ends a range or shows a format may be implied by the rest."""
-    meant = re.sub(r"\([^()]*\)|(\be\.g\.|\b(writes|written|spelt|for example)\b)[^.\n]*", "", order.text)
+    meant = re.sub(
+        r"\([^()]*\)|(\be\.g\.|\b(writes|written|spelt|for example|1 for the)\b)[^.\n]*", "", order.text
+    )
     return not re.search(rf"(?<!to )(?<!and ){re.escape(phrase)}", meant)

@@ -8,7 +8,7 @@ from ramify.teams.data.mending.draft import Draft, aggregates, column_node, conj
 from ramify.teams.data.mending.grouping import mend_grouping, resolve
 from ramify.teams.data.mending.repeats import aliases_in
 from ramify.teams.data.pipelines.planning.order import Order
-from ramify.teams.data.words import A_COUNT, count_of, squash, stems
+from ramify.teams.data.words import A_COUNT, count_of, mention, squash, stems
 
 _EXTREME = r"(most|least|fewest|best|worst|\w{3,}est)"
 _FIRST_FEW = re.compile(
@@ -30,6 +30,11 @@ _FIRST = re.compile(
 _A_THRESHOLD = re.compile(
     rf"\b({A_COUNT}|over|under|above|below|than)\b|\d|only|least|exceed|several|multiple|repeat|twice", re.I
 )
+_MAY_TEST = re.compile(
+    r"\b(0|zero|positive|negative|any|some|never|no|only|least|current\w*|active|still|today|now|"
+    r"(who|that|which) (ha\w+|had|were|was|\w+ed)|with an?)\b",
+    re.I,
+)
 
 
 def mend_rows(draft: Draft, order: Order) -> None:
@@ -37,6 +42,9 @@ def mend_rows(draft: Draft, order: Order) -> None:
         _drop_a_self_join(draft, select)
         _drop_unasked_ranks(draft, select, order)
         _drop_unasked_threshold(draft, select, order)
+        _drop_unasked_tests(draft, select, order)
+        _drop_unasked_limit(draft, select, order)
+        _take_the_namesake(draft, select, order)
         _group_as_asked(draft, select, order)
         _add_forgotten_columns(draft, select, order)
         _keep_the_other_columns(draft, select, order)
@@ -112,6 +120,48 @@ def _drop_unasked_threshold(draft: Draft, select: exp.Select, order: Order) -> N
         draft.record("dropped a threshold that was not asked for", guess=True)
 
 
+def _drop_unasked_tests(draft: Draft, select: exp.Select, order: Order) -> None:
+    """Such as `fee > 0`, or one on the dates of a row that nobody spoke of."""
+    said = f"{order.text} {' '.join(draft.brief.definitions)}"
+    if draft.brief.periods or _MAY_TEST.search(re.sub(r"\([^()]*\)|\b(as|or|gets?|a) 0\b", "", said)):
+        return
+
+    def is_made_up(test: exp.Expr) -> bool:
+        figures = [one.name for one in test.find_all(exp.Literal)]
+        if isinstance(test, exp.GT | exp.GTE) and figures == ["0" if isinstance(test, exp.GT) else "1"]:
+            return not (isinstance(test, exp.GTE) and re.search(r"\b(1|one)\b", said))
+        places = [draft.place(node) for node in test.find_all(exp.Column)]
+        is_unspoken = all(place and not mention(place.column.name, stems(said)) for place in places)
+        is_of_time = all(place and place.column.kind in ("date", "timestamp") for place in places)
+        return bool(places) and is_unspoken and is_of_time and not figures and not test.find(exp.Select)
+
+    for name in ("where", "having"):
+        tests = conjuncts(clause.this) if (clause := select.args.get(name)) else []
+        if clause and len(kept := [test for test in tests if not is_made_up(test)]) < len(tests):
+            select.set(name, type(clause)(this=exp.and_(*kept)) if kept else None)
+            draft.record("dropped a test that was not asked for")
+
+
+def _drop_unasked_limit(draft: Draft, select: exp.Select, order: Order) -> None:
+    rows = limit.expression.name if (limit := select.args.get("limit")) else ""
+    asked = map(count_of, re.findall(rf"\b{A_COUNT}\b", order.text, re.I))
+    if rows.isdecimal() and int(rows) not in {1, *asked} and rows not in order.text.replace(",", ""):
+        select.set("limit", None)
+        draft.record("dropped a limit that was not asked for")
+
+
+def _take_the_namesake(draft: Draft, select: exp.Select, order: Order) -> None:
+    """`height AS floors`, where the table has floors and nobody spoke of height."""
+    for item in (one for one in select.expressions if isinstance(one, exp.Alias)):
+        place = draft.place(item.this) if isinstance(item.this, exp.Column) else None
+        meant = place and place.table.column(item.alias)
+        if place and meant and meant != place.column and not mention(place.column.name, stems(order.text)):
+            for node in [node for node in select.find_all(exp.Column) if draft.place(node) == place]:
+                if not node.find_ancestor(exp.Join, exp.Where):
+                    node.replace(column_node(place.alias, meant.name))
+            draft.record(f"took {meant.name} itself, not {place.column.name}")
+
+
 def _drop_unasked_ranks(draft: Draft, select: exp.Select, order: Order) -> None:
     if _MAY_RANK.search(order.text) or order.columns or select.args.get("qualify"):
         return
@@ -149,13 +199,15 @@ def _named(draft: Draft, select: exp.Select, word: str) -> tuple[str, str] | Non
 
 def _add_forgotten_columns(draft: Draft, select: exp.Select, order: Order) -> None:
     made = {squash(item.alias_or_name) for item in select.expressions}
-    if select.is_star or len(select.expressions) >= len(order.columns) or select.args.get("group"):
+    if select.is_star or len(select.expressions) >= len(order.columns):
         return
+    group = select.args.get("group")
+    keys = group and {squash(node.name) for node in group.find_all(exp.Column)}
     for name, said in order.columns.items():
         holders = [
             (alias, column) for alias, table in draft.tables(select).items() if (column := table.column(name))
         ]
-        if holders and not said and squash(name) not in made:
+        if holders and not said and squash(name) not in made and (not keys or squash(name) in keys):
             select.append("expressions", column_node(holders[0][0], holders[0][1].name))
             draft.record(f"added the column {name}")
             mend_grouping(draft)

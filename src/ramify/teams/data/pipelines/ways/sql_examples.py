@@ -20,6 +20,7 @@ CREATE TABLE loan (
  branch TEXT, -- 'Harbour', 'Hill'
  day DATE,
  back DATE,
+ stamped TIMESTAMP,
  pence INT,
 );"""
 
@@ -93,13 +94,27 @@ _IDIOMS = [
     ),
     (
         r"(share|percent\w*|pct|proportion|fraction)\b[^.]{0,40}\bof (all|"
-        r"the (overall|total|grand|whole))|of_(total|all)",
+        r"the (overall|total|grand|whole))|of_(total|all)|out of (all|every)",
         "One row per genre with fees, hill_fees (at Hill only, or 0) and "
         "pct, the genre's share of all fees as a "
         "percentage with one decimal.",
         "SELECT b.genre, SUM(l.pence) AS fees, SUM(CASE WHEN l.branch = 'Hill' THEN l.pence ELSE 0 END) AS "
         "hill_fees, ROUND(100.0 * SUM(l.pence) / SUM(SUM(l.pence)) OVER (), 1) AS pct "
         "FROM loan l JOIN book b ON b.book_id = l.book_id GROUP BY b.genre;",
+    ),
+    (
+        r"\b(ties?|tied|equal|tie-?break\w*)\b",
+        "The two longest books of each genre: genre, title, place. On a tie, the lower book_id comes first.",
+        "SELECT genre, title, ROW_NUMBER() OVER (PARTITION BY genre ORDER BY pages DESC, book_id) AS place "
+        "FROM book QUALIFY place <= 2;",
+    ),
+    (
+        r"\bhours? of (the )?day|\bhourly\b|\b\d\d:00\b|time of day",
+        "For the hours from 09:00 to 11:00 only: date (without the time), hour, and dear, how many of the "
+        "loans cost over 90 pence.",
+        "SELECT CAST(stamped AS DATE) AS date, hour(stamped) AS hour, "
+        "SUM(CASE WHEN pence > 90 THEN 1 ELSE 0 END) AS dear FROM loan WHERE hour(stamped) BETWEEN 9 AND 11 "
+        "GROUP BY 1, 2;",
     ),
     (
         r"\b(rolling|moving|trailing)\b",
@@ -110,8 +125,8 @@ _IDIOMS = [
     ),
     (
         r"cumulative|running|so[_ ]far|to[_ ]date",
-        "Add so_far, the cumulative pence up to and including that loan.",
-        "SELECT *, SUM(pence) OVER (ORDER BY day) AS so_far FROM loan ORDER BY day;",
+        "Give day, pence and so_far, the cumulative pence up to and including that loan.",
+        "SELECT day, pence, SUM(pence) OVER (ORDER BY day) AS so_far FROM loan ORDER BY day;",
     ),
     (
         r"\b(previous|prior|preceding)\b|\b(row|hour|day|week|month|year|one|reading) before\b",
@@ -119,7 +134,7 @@ _IDIOMS = [
         "SELECT day, pence, pence - LAG(pence) OVER (ORDER BY day) AS rise FROM loan ORDER BY day;",
     ),
     (
-        r"\b(days|nights)\b[^.]{0,30}\b(between|from|until|since)\b",
+        r"\b(days|nights)\b[^.]{0,30}\b(between|from|until|since)\b|\bin (days|nights)\b",
         "Give book_id, days (from the loan to its return) and daily (the pence for each day).",
         "SELECT book_id, date_diff('day', day, back) AS days, pence / date_diff('day', day, back) AS daily "
         "FROM loan;",

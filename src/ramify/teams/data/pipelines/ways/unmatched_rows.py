@@ -16,7 +16,7 @@ from ramify.teams.data.pipelines.planning.order import Order
 
 _SPEAKS_OF_THEM = re.compile(
     r"\b(with no|without(?! (the|its|their|duplicates|\w+ing)\b)|ha(s|ve) no(ne)?|no match\w*|"
-    r"unmatched|if (none|nothing|there (is|are) no)|never|"
+    r"unmatched|unused|(ones|those) too|none counts?|if (none|nothing|there (is|are) no)|never|"
     r"not (in|found|listed)|(is|are|do|does)n't|unknown|orphan\w*|even (those|if|when)|(or|else) (0|zero)|"
     r"for (all|every)|keep (all|every)|includ\w+ (those|the ones|\w+ (who|that|with)))\b",
     re.I,

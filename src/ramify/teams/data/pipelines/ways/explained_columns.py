@@ -1,22 +1,12 @@
-"""Leading a small model through a wide table, of which it would otherwise forget or invent columns.
+"""Columns that code can write, because their names explain them."""
 
-It writes one line under each column's name. Where the table has a row for each row of another, code fills in
-the columns that their names explain, and the joins and the grouping.
-"""
-
-import json
 import re
-
-from sqlglot import exp
 
 from ramify.teams.data.catalogue import Catalogue, TableFacts, literal
 from ramify.teams.data.grounding.schema import spelt
-from ramify.teams.data.mending.draft import Draft
-from ramify.teams.data.pipelines.operators.subject import written
 from ramify.teams.data.pipelines.planning.order import Order
-from ramify.teams.data.words import split, squash, stem, stems
+from ramify.teams.data.words import is_within, split, squash, stem, stems
 
-WIDE = 6
 _WIDE_WITH_A_GRAIN = 4
 _GRAIN = re.compile(
     (
@@ -25,11 +15,8 @@ _GRAIN = re.compile(
     ),
     re.I,
 )
-_LINE = re.compile(r"^  -- (.+)\n  (.+?)(?: AS [\w\"]+( FROM .*)?)?,?$", re.M)
 _NARROWS = re.compile(r"\b(only|that|which|where|over|under|above|below|since|before|after|[1-9]\d*)\b", re.I)
-_OVER_THE_GRAIN = re.compile(r" OVER \(PARTITION BY (?:\w+\.)?(\w+)\)")
 _ANY_ROW = stems("placed made")
-_TOTAL = re.compile(r"\b(SUM|COUNT|MIN|MAX|AVG|MEDIAN)\(", re.I)
 _WORKED_OUT = re.compile(
     (
         r"\b(case|round|trim|average|mean|max|min|high|low|"
@@ -48,29 +35,25 @@ def grain_of(order: Order, catalogue: Catalogue) -> TableFacts | None:
     return next((table for table in named if any(column.unique for column in table.columns)), None)
 
 
-def grammar_for_columns(order: Order, catalogue: Catalogue) -> str | None:
-    """For what follows `SELECT`."""
-    grain = grain_of(order, catalogue)
-    if grain is None and len(order.columns) < WIDE:
-        return None
-    lines = []
-    for name, said in order.columns.items():
-        known = _explained(name, said, grain, catalogue) if grain else None
-        head = f"\n  -- {name}\n  " + (f"{known} AS {spelt(name)}," if known else "")
-        lines.append(json.dumps(head, ensure_ascii=False) + ' line ","' * (not known))
-    rest = '"\\nFROM " [^;]+'
-    if grain:
-        start = json.dumps(f"\nFROM {spelt(grain.name)}", ensure_ascii=False)
-        clauses = {"WHERE": r"\bonly\b|exclud|leav\w+ out|ignor", "ORDER BY": r"sort|order(ed)? by|est first"}
-        rest = start + "".join(
-            (f' ("\\n{clause} " line)?')
-            for clause, cue in clauses.items()
-            if re.search(cue, order.text, re.I)
-        )
-    return f'root ::= {" ".join(lines)} {rest} ";"\nline ::= [^ \\n-] [^\\n]*'
+def values_named(order: Order, catalogue: Catalogue) -> dict[str, str]:
+    """Where two or more new columns are named for the values of one, the test for each one's rows."""
+    known = set(map(squash, catalogue.names()))
+    for table in catalogue.tables:
+        for column in (one for one in table.columns if one.kind == "text" and not one.unique):
+            named = {
+                name: fitting[0]
+                for name in order.columns
+                if squash(name) not in known
+                if len(fitting := [one for one in column.values if len(one) > 2 and is_within(one, name)])
+                == 1
+            }
+            if len(set(named.values())) > 1:
+                own = f"{spelt(table.name)}.{spelt(column.name)}"
+                return {name: f"{own} = {literal(value)}" for name, value in named.items()}
+    return {}
 
 
-def _explained(name: str, said: str, grain: TableFacts, catalogue: Catalogue) -> str | None:
+def explained(name: str, said: str, grain: TableFacts, catalogue: Catalogue) -> str | None:
     """A column of the grain, a key such as `order_id`, or a total of a table that points at it."""
     own = spelt(grain.name)
     if (column := grain.column(name)) and not _WORKED_OUT.search(
@@ -145,45 +128,3 @@ def _total(name: str, table: TableFacts, catalogue: Catalogue) -> str | None:
                         f"{literal(value)} THEN {amount} ELSE 0 END)"
                     )
     return None
-
-
-def as_one_query(reply: str, order: Order, catalogue: Catalogue) -> str | None:
-    """Each line gets the name that it was written under. None if the reply was not written so."""
-    lines = list(_LINE.finditer(reply))
-    if not lines or [line[1] for line in lines] != list(order.columns):
-        return None
-    values, rest = [line[2] for line in lines], reply[lines[-1].end() :]
-    grain = grain_of(order, catalogue)
-    if not rest.strip():  # it ended the query on its last column's line
-        rest = f"\nFROM {spelt(grain.name)}" if grain else lines[-1][3] or ""
-    if grain:
-        initials = {split(table.name)[-1][0]: spelt(table.name) for table in reversed(catalogue.tables)}
-        values = [
-            re.sub(r"\b([a-z])\.(?=\w)", lambda alias: f"{initials.get(alias[1], alias[1])}.", one)
-            for one in values
-        ]
-        values = [_OVER_THE_GRAIN.sub("", one) if _is_by_key(one, grain) else one for one in values]
-        totals = [one for one in values if _TOTAL.search(re.sub(r"\(SELECT .*\)", "", one))]
-        plain = [one for one in values if one not in totals and "OVER" not in one and "(SELECT " not in one]
-        before, order_by, after = rest.partition("\nORDER BY")
-        rest = before + f"\nGROUP BY {', '.join(plain)}" * bool(totals) + order_by + after
-    selected = ", ".join(
-        (f"{value} AS {written(name)}") for value, name in zip(values, order.columns, strict=True)
-    )
-    return f"SELECT {selected}{rest}"
-
-
-def _is_by_key(value: str, grain: TableFacts) -> bool:
-    """A window over the rows of one key is that row's total."""
-    found = _OVER_THE_GRAIN.search(value)
-    key = grain.column(found[1]) if found else None
-    return key is not None and key.unique
-
-
-def keep_every_row(draft: Draft) -> None:
-    """Of the grain, through the joins that mending has added."""
-    for join in draft.tree.find_all(exp.Join):
-        join.set("side", join.side or "LEFT")
-    draft.mends = [
-        mend for mend in draft.mends if not re.fullmatch(r"read (\w+\.)?(\w+) as \w+\.\2", mend.text)
-    ]

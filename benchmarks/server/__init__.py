@@ -1,0 +1,1 @@
+"""What the runtime itself costs, with a model that answers at once."""
