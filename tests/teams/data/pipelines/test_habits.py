@@ -167,6 +167,11 @@ def test_rows_are_lost_only_as_asked(table, goal, sql, rows):
         ("Give the columns id and town, which is its kind", "id, kind AS town", [1, "tea"]),
         ("Give the columns id and n", "id, COUNT(CASE WHEN amount > 99 THEN 1 ELSE 0 END) AS n", [1, 0]),
         ("Give the columns kind and median_sale", "kind, AVG(amount) AS median_sale", ["jam", 20]),
+        (
+            "Give town and low",
+            "town, PERCENTILE_CONT(0.25) WITHIN GROUP (ORDER BY amount) AS low",
+            ["Cork", 7.5],
+        ),
     ],
 )
 def test_a_column_is_what_its_name_says(table, goal, columns, first):

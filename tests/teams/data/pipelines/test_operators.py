@@ -280,3 +280,11 @@ def test_statistical_tests_leave_out_empty_cells(operate, calls, expected):
     lines = [f"{x},{y},{'ab'[at // 4]},{'pqr'[at % 3]}\n" for at, (x, y) in enumerate(zip(X, Y, strict=True))]
     table = operate(calls, t="x,y,half,third\n" + "".join(lines) + ",4,b,s\n")
     assert column(table, "p_value") == [pytest.approx(expected.pvalue, rel=1e-3)]
+
+
+def test_a_stack_leaves_out_a_column_that_one_table_has_and_the_list_does_not(operate):
+    said = "Stack them as a table with year, sales, and sales_to_date"
+    stacked = operate(
+        "stack(old, new)", said, old="year,sales,other\n1,5,9\n2,6,8\n", new="year,sales\n2,6\n3,7\n"
+    )
+    assert stacked[0] == ["year", "sales"]

@@ -259,7 +259,8 @@ def test_a_model_is_heeded_only_where_it_is_sure():
 
 
 @pytest.mark.parametrize(
-    ("reply", "columns"), [("town, takings", ["town", "takings"]), ("town, profit", []), ("unnamed", [])]
+    ("reply", "columns"),
+    [("town, takings", ["town", "takings"]), ("town, profit", []), ("unnamed", []), ("after, town", [])],
 )
 def test_a_model_may_list_only_the_orders_own_words_as_columns(reply, columns):
     order = Order(text="I'm after town plus takings", phase="build")

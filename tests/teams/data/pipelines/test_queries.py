@@ -116,6 +116,14 @@ def test_a_table_written_column_by_column_gets_its_names_joins_grouping_and_unit
     assert (rows[0], rows[-1]) == ([10, 1, "paid", 0.3, 0.5, "cash"], [13, 3, "new", 0, None, None])
 
 
+def test_a_row_for_each_customer_leaves_the_model_no_way_to_lose_one(bench):
+    goal = "One row per customer, with or without orders: id, name, town "
+    goal += "and spent (the sum of all their payments)"
+    assert "SUM(payments.amount) AS spent" in laid_out(bench, goal)
+    rest = by_columns.request(bench(), plan_by_code(goal).orders[-1]).slots[-1].grammar
+    assert "WHERE" not in rest and "LIMIT" not in rest
+
+
 def test_a_column_that_is_named_for_a_value_must_start_with_the_test_for_it(bench):
     order = plan_by_code("Give the columns order_id, card, cash_paid and both").orders[-1]
     grammars = [slot.grammar for slot in by_columns.request(bench(), order).slots[1:-1]]

@@ -54,6 +54,10 @@ def mend_functions(draft: Draft) -> None:
         span = part.expression.unnest()
         if part.name.lower() in ("day", "days") and isinstance(span, exp.Sub) and not span.find(exp.Interval):
             part.replace(exp.DateDiff(this=span.left, expression=span.right, unit=exp.var("DAY")))
+    for ordered in list(draft.tree.find_all(exp.WithinGroup)):  # so that its column is seen as summed up
+        call, keys = ordered.this, ordered.expression.expressions
+        if isinstance(call, exp.PercentileCont | exp.PercentileDisc) and not keys[0].args.get("desc"):
+            ordered.replace(type(call)(this=keys[0].this, expression=call.this))
     for count in list(draft.tree.find_all(exp.Count)):  # it would count the zeros too
         otherwise = count.this.args.get("default") if isinstance(count.this, exp.Case) else None
         if otherwise is not None and otherwise.is_int and otherwise.name == "0":

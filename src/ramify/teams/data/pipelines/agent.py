@@ -49,7 +49,7 @@ async def carry_out(desk: Desk, order: Order, ways: list[str]) -> Trial:
             break
     working = [trial for trial in trials if trial.desk]
     if wants_two and len(working) == 1 and not working[0].is_sure:
-        working += [trial for trial in await _write(desk, order, "sql", 1, seed=_SECOND_SEED) if trial.desk]
+        working += [trial for trial in await _write(desk, order, "sql", 2, seed=_SECOND_SEED) if trial.desk]
     if not working:
         return trials[-1]
     best = min(working, key=lambda trial: (len(trial.misfits), len((trial.desk or desk).assumptions)))
@@ -68,8 +68,9 @@ async def _write(desk: Desk, order: Order, way: str, writings: int, seed: int | 
     if (first := await brief_the_model(desk, order, way)) is None:
         return [Trial()]
     if isinstance(first, Blanks):
-        trial = await _tried(desk, order, way, await fill_in(first))
-        trial.is_sure = first.is_mostly_given and trial.desk is not None and not trial.misfits
+        trial = await _tried(desk, order, way, text := await fill_in(first))
+        keeps_every_row = "\nWHERE" not in text and "\nLIMIT" not in text
+        trial.is_sure = first.is_mostly_given and keeps_every_row and bool(trial.desk) and not trial.misfits
         return [trial]
     request = first if seed is None else _sampled(first, seed)
     trials, replies = [], []

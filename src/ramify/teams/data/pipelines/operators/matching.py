@@ -1,5 +1,6 @@
 """Operators that bring two tables together."""
 
+from collections import Counter
 from contextlib import suppress
 from difflib import SequenceMatcher, get_close_matches
 from itertools import product
@@ -164,9 +165,15 @@ def stack(on: Subject, *others: str, into: str = "") -> None:
             on.assume(f"Beside {on.name}, in {name} {', '.join(renamed)}.")
     asked = _as_listed(on, [pair for pairs in lined_up.values() for pair in pairs.items()])
     into = into if not into.startswith("[") else ""
-    selects = []
+    selects, is_listed = [], bool(columns_named("", on.instruction)[0])
+    in_all = set.intersection(*({*pairs.values()} for pairs in lined_up.values()))
     for name, part in parts.items():
         names = {column.name: lined_up[name].get(column.name, column.name) for column in part.facts.columns}
+        names = {  # a column that only some have would hide the rows that repeat
+            old: new
+            for old, new in names.items()
+            if new in in_all or not is_listed or mention(old, stems(on.bench.desk.goal))
+        }
         names = {old: asked.get(new, new) for old, new in names.items()}
         columns = [written(old) + f" AS {written(new)}" * (old != new) for old, new in names.items()]
         columns += [f"{literal(name)} AS {written(unquoted(into))}"] * bool(into)
@@ -188,7 +195,8 @@ def _as_listed(on: Subject, pairs: list[tuple[str, str]]) -> dict[str, str]:
         best = [ours for ours, score in likeness.items() if score == max(likeness.values()) > 0]
         asked |= {best[0]: name} if len(best) == 1 else {}
     nameless = [name for name in wanted if not on.facts.column(name) and name not in asked.values()]
-    left = {ours for _, ours in spare if ours not in asked}
+    shared = Counter(ours for _, ours in spare if ours not in asked)
+    left = {ours for ours, tables in shared.items() if tables > 1}
     return asked | ({left.pop(): nameless[0]} if len(nameless) == len(left) == 1 else {})
 
 

@@ -50,6 +50,15 @@ async def list_columns(order: Order) -> tuple[dict[str, str], str]:
     reply = await ramify.generate(request)
     names = [] if reply.truncated else list(dict.fromkeys(reply.message.content.split(", ")))
     ramify.note(", ".join(names))
-    if len(names) < 2 or not set(order.columns) <= set(names) or not set(names) <= set(words):
+    are_items = all(name in words and _is_an_item(name, order.text) for name in names)
+    if len(names) < 2 or not set(order.columns) <= set(names) or not are_items:
         return order.columns, order.listing
     return {name: order.columns.get(name, "") for name in names}, ", ".join(names)
+
+
+def _is_an_item(name: str, text: str) -> bool:
+    """As "first" is not, in "each one's first order"."""
+    after = (
+        r"[`*]*( ?[,.;:?(=)]|$|\n| (and|plus|then|please|for|as|which|with|in|to|from|at|is|being|holding)\b)"
+    )
+    return "_" in name or bool(re.search(rf"\b{name}{after}", text))

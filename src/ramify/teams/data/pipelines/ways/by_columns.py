@@ -26,13 +26,13 @@ from ramify.teams.data.pipelines.ways import by_sql
 from ramify.teams.data.pipelines.ways.blanks import Blanks, Slot
 from ramify.teams.data.pipelines.ways.explained_columns import explained, grain_of, values_named
 from ramify.teams.data.pipelines.ways.sql_examples import EXAMPLES, idioms_for
-from ramify.teams.data.words import split, squash
+from ramify.teams.data.words import A_COUNT, split, squash
 
 _LED = """You build the table that is asked for with one DuckDB SELECT, a line for each column.
 Follow every detail. Tables are joined for you: name only the main one, and write the others' columns as
 table.column."""
 _LINE = "line ::= [^ \\n-] ([^\\n;]* [^\\n;(, ])?"
-_TOTAL_OF_SOME = '("ROUND(" | "COALESCE(" | "100.0 * ")* ("SUM" | "AVG" | "MAX" | "MIN" | "COUNT" | "MEDIAN")'
+_TOTAL_OF_SOME = '("ROUND(" | "COALESCE(" | "100.0 * ")* ("SUM" | "AVG" | "MAX" | "MIN" | "MEDIAN")'
 _COLUMN = re.compile(r"^  -- .*\n  (.+?)(?: AS [\w\"]+)?,?$", re.M)
 _SORTS = re.compile(
     r"\b(sort\w*|order(ed)? by|in (\w+ ){0,2}order|chronolog\w+|alphabet\w+|(as|de)s?cending|"
@@ -41,9 +41,15 @@ _SORTS = re.compile(
     re.I,
 )
 _CHOOSES = re.compile(
-    r"\b(only|leav\w+ (\w+ )?out|exclud\w+|ignor\w+|without|drop\w*|skip\w*|suppress\w*|omit\w*|except|"
+    r"\b(only|leav\w+ (\w+ )?out|exclud\w+|ignor\w+|(?<!or )without|"
+    r"drop\w*|skip\w*|suppress\w*|omit\w*|except|"
     r"at least|never|that is,|that no|top|(the|its|their|\w+'s) (two|three|four|five|ten|\d+) "
     r"(?!before|after|previous))",
+    re.I,
+)
+_CUTS = re.compile(
+    rf"\b(top|bottom|first|last)[- ]{A_COUNT}\b(?! columns)|"
+    rf"\b{A_COUNT} ([\w-]+ ){{0,4}}(most|least|best|worst|\w{{3,}}est)\b",
     re.I,
 )
 _KEEPS_ALL = re.compile(r"\b(0|zeros?|including|too|even|every|all)\b", re.I)
@@ -107,7 +113,8 @@ def _rest(text: str, grain: TableFacts | None) -> str:
     clauses = ["WHERE"] * bool(chooses) if grain else ["WHERE", "GROUP BY", "HAVING", "QUALIFY"]
     rest = f" {json.dumps(chooses, ensure_ascii=False)}" * bool(chooses)
     rest += "".join(f' ("\\n{clause} " line)?' for clause in clauses)
-    ordering = f'{json.dumps(f"{sorts}{chr(10)}ORDER BY ", ensure_ascii=False)} line ("\\nLIMIT " [0-9]+)?'
+    ordering = f"{json.dumps(f'{sorts}{chr(10)}ORDER BY ', ensure_ascii=False)} line"
+    ordering += ' ("\\nLIMIT " [0-9]+)?' * bool(_CUTS.search(text))
     return f"{rest} {ordering}" if sorts else f"{rest} ({ordering})?"
 
 

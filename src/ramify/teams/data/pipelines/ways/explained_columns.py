@@ -2,7 +2,7 @@
 
 import re
 
-from ramify.teams.data.catalogue import Catalogue, TableFacts, literal
+from ramify.teams.data.catalogue import Catalogue, ColumnFacts, TableFacts, literal
 from ramify.teams.data.grounding.schema import spelt
 from ramify.teams.data.pipelines.planning.order import Order
 from ramify.teams.data.words import is_within, split, squash, stem, stems
@@ -73,7 +73,24 @@ def explained(name: str, said: str, grain: TableFacts, catalogue: Catalogue) -> 
             return summary
         if below and not _WORKED_OUT.search(said) and (total := _total(name, below, catalogue)):
             return total
+    return _whole_sum(said, grain, catalogue)
+
+
+def _whole_sum(said: str, grain: TableFacts, catalogue: Catalogue) -> str | None:
+    """For "the sum of all their payments", where those have one amount."""
+    found = re.match(r"\W*the (?:sum|total) of all (?:the |their |its )?(\w+)", said, re.I)
+    if found is None or _NARROWS.search(said):
+        return None
+    for table in (one for one in catalogue.tables if one is not grain):
+        measures = _measures(table, catalogue)
+        if stem(split(table.name)[-1]) == stem(found[1].lower()) and len(measures) == 1:
+            return f"SUM({spelt(table.name)}.{spelt(measures[0].name)})"
     return None
+
+
+def _measures(table: TableFacts, catalogue: Catalogue) -> list[ColumnFacts]:
+    keys = {*catalogue.key_columns(table), "id"}
+    return [one for one in table.columns if one.kind == "number" and one.name not in keys]
 
 
 def _days_between(said: str, table: TableFacts) -> str | None:
@@ -115,8 +132,8 @@ def _count_or_date(said: str, table: TableFacts) -> str | None:
 
 
 def _total(name: str, table: TableFacts, catalogue: Catalogue) -> str | None:
-    keys, own = catalogue.key_columns(table), spelt(table.name)
-    for measure in (one for one in table.columns if one.kind == "number" and one.name not in {*keys, "id"}):
+    own = spelt(table.name)
+    for measure in _measures(table, catalogue):
         amount = f"{own}.{spelt(measure.name)}"
         if squash(name) == squash(measure.name):
             return f"SUM({amount})"

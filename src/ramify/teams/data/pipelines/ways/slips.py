@@ -31,13 +31,6 @@ def mend_slips(sql: str, catalogue: Catalogue) -> str:
     for item in select.expressions:
         _follow_the_name(item)
         _count_what_is_named(item, catalogue)
-    for count in select.find_all(exp.Count):
-        if (
-            isinstance(case := count.this, exp.Case)
-            and (other := case.args.get("default"))
-            and other.name == "0"
-        ):
-            case.set("default", None)  # a 0 would be counted too
     return sql if select == before else select.sql("duckdb")
 
 
