@@ -13,7 +13,13 @@ import { dataTable } from "./tables.js";
 import { fileLink, picture } from "./values.js";
 import { action, ask, goTo, problemSlot, sentence } from "./work.js";
 
-const EVIDENCE_TITLES = { sql: "SQL", assumption: "Assumptions", source: "Sources", definition: "Definitions", rejected: "Rejected" };
+const EVIDENCE_TITLES = {
+  sql: "SQL",
+  assumption: "Assumptions",
+  source: "Sources",
+  definition: "Definitions",
+  rejected: "Rejected",
+};
 const EVIDENCE_FOLDED = new Set(["source", "steps", "reading"]);
 
 export function answerView(run, result, select) {
@@ -22,8 +28,16 @@ export function answerView(run, result, select) {
   return [
     earlier.length > 0 && folded("Earlier in this conversation", () => earlier),
     hasEnded
-      ? h(result.status === "done" ? "p.text.headline" : "p.text.no-answer", result.status === "done" ? result.answer : sentence(result.answer))
-      : h("p.waiting", run.status === "running" ? "The answer will appear here. Choose any node to see what it is doing." : "There is no answer yet."),
+      ? h(
+          result.status === "done" ? "p.text.headline" : "p.text.no-answer",
+          result.status === "done" ? result.answer : sentence(result.answer),
+        )
+      : h(
+          "p.waiting",
+          run.status === "running"
+            ? "The answer will appear here. Choose any node to see what it is doing."
+            : "There is no answer yet.",
+        ),
     h("div.warnings", result.warnings.map(warning)),
     result.status === "done" && timelineOf(run, result),
     result.files.map((name, at) => isPicture(name) && picture(run.run, `files/${at}`, lastPart(name))),
@@ -32,7 +46,10 @@ export function answerView(run, result, select) {
     run.pipeline.length > 0 && section("Pipeline", pipelineGraph(run.pipeline, select)),
     filesOf(run, result),
     [...Map.groupBy(result.evidence, (one) => one.kind)].map(([kind, items]) => evidenceView(kind, items)),
-    section("Checks", result.checks.map((one) => checkLine(one.passed, one.name, one.detail))),
+    section(
+      "Checks",
+      result.checks.map((one) => checkLine(one.passed, one.name, one.detail)),
+    ),
   ];
 }
 
@@ -55,15 +72,22 @@ function timelineOf(run, result) {
 }
 
 function evidenceView(kind, items) {
-  const title = Object.hasOwn(EVIDENCE_TITLES, kind) ? EVIDENCE_TITLES[kind] : kind.charAt(0).toUpperCase() + kind.slice(1);
-  const body = () => items.map(({ text }) => (languageOf(kind, text) ? textBlock(text, kind) : h("p.text.evidence", text)));
+  const title = Object.hasOwn(EVIDENCE_TITLES, kind)
+    ? EVIDENCE_TITLES[kind]
+    : kind.charAt(0).toUpperCase() + kind.slice(1);
+  const body = () =>
+    items.map(({ text }) => (languageOf(kind, text) ? textBlock(text, kind) : h("p.text.evidence", text)));
   return EVIDENCE_FOLDED.has(kind) ? h("section", folded(h("h3", title), body)) : section(title, body());
 }
 
 function filesOf(run, result) {
   const names = [...new Set([...result.files, result.recipe].filter(Boolean))];
-  const links = names.map((name, at) => (name.includes("://") ? h("span.chip", name) : fileLink(run.run, `files/${at}`, lastPart(name))));
-  const all = names.length > 1 && h("a.chip", { href: linkTo(`runs/${run.run}/files.zip`), download: true }, icon("download"), "All, zipped");
+  const links = names.map((name, at) =>
+    name.includes("://") ? h("span.chip", name) : fileLink(run.run, `files/${at}`, lastPart(name)),
+  );
+  const all =
+    names.length > 1 &&
+    h("a.chip", { href: linkTo(`runs/${run.run}/files.zip`), download: true }, icon("download"), "All, zipped");
   const again = result.recipe && h("button", { onclick: () => askForNewFiles(run) }, "Rerun on new files…");
   return names.length > 0 && section("Files", h("div.chips", links, !shared && [all, again]));
 }
@@ -83,11 +107,16 @@ function askForNewFiles(run) {
   const body = [
     h("p.quiet", "The recipe does the same work, with the same checks. With no files, it reads the same ones again."),
     picker.element,
-    run.pipeline.length > 0 && h("label.tick", repair, "If the files have drifted, mend the recipe and show what changed"),
+    run.pipeline.length > 0 &&
+      h("label.tick", repair, "If the files have drifted, mend the recipe and show what changed"),
     picker.preview,
   ];
   ask("Rerun on new files", body, "Rerun", async () => {
-    const begun = await send("POST", `runs/${run.run}/reruns`, { repair: repair.checked, attended: true, ...(await picker.chosen()) });
+    const begun = await send("POST", `runs/${run.run}/reruns`, {
+      repair: repair.checked,
+      attended: true,
+      ...(await picker.chosen()),
+    });
     goTo("runs", begun.run);
   });
 }

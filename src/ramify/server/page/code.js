@@ -20,7 +20,12 @@ const LONGEST_HIGHLIGHTED = 30000;
 function grammarOf(comment, string, words, flags) {
   const keyword = String.raw`\b(?:${words.trim().split(/\s+/).join("|")})\b`;
   const parts = { comment, string, keyword, number: String.raw`\b\d+(?:\.\d+)?\b`, call: String.raw`\b\w+(?=\()` };
-  return new RegExp(Object.entries(parts).map(([name, part]) => `(?<${name}>${part})`).join("|"), flags);
+  return new RegExp(
+    Object.entries(parts)
+      .map(([name, part]) => `(?<${name}>${part})`)
+      .join("|"),
+    flags,
+  );
 }
 
 /** By the name that it goes by, or else by how it starts. */

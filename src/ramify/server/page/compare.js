@@ -19,9 +19,15 @@ export function compareView(ids) {
     ([runs, results, { pairs, is_cut: isCut }]) =>
       fill(
         view,
-        h("div.two", runs.map((run, side) => outcomeOf(run, results[side]))),
+        h(
+          "div.two",
+          runs.map((run, side) => outcomeOf(run, results[side])),
+        ),
         h("h3", pairs[0]?.is_same ? "The two trees are the same" : "Where they differ"),
-        h("div.pairs", pairs.map((pair) => pairView(ids, pair))),
+        h(
+          "div.pairs",
+          pairs.map((pair) => pairView(ids, pair)),
+        ),
         isCut && h("p.quiet", `Only the first ${pairs.length} nodes are listed.`),
       ),
     (error) => fill(view, h("p.waiting", sentence(error.message))),
@@ -42,12 +48,22 @@ function outcomeOf(run, result) {
 }
 
 function pairView(ids, { depth, left, right, is_same: isSame }) {
-  const half = (row) => h("div.label", { style: indent(depth) }, row ? [rowLabel(row), h("span.amount", duration(row.seconds))] : h("span.note", "not in this run"));
+  const half = (row) =>
+    h(
+      "div.label",
+      { style: indent(depth) },
+      row ? [rowLabel(row), h("span.amount", duration(row.seconds))] : h("span.note", "not in this run"),
+    );
   const body = h("div.two");
   const ontoggle = async () => {
     if (body.hasChildNodes()) return;
-    const nodes = await Promise.all([left, right].map((row, side) => row && read(`runs/${ids[side]}/nodes/${row.key}`))).catch(complain);
-    fill(body, nodes?.map((node, side) => h("div", node && nodeBody(ids[side], node))));
+    const nodes = await Promise.all(
+      [left, right].map((row, side) => row && read(`runs/${ids[side]}/nodes/${row.key}`)),
+    ).catch(complain);
+    fill(
+      body,
+      nodes?.map((node, side) => h("div", node && nodeBody(ids[side], node))),
+    );
   };
   return h(isSame ? "details.same" : "details.differs", { ontoggle }, h("summary.two", half(left), half(right)), body);
 }

@@ -45,7 +45,13 @@ export class FilePicker {
       "div.drop",
       { ondragover: hover(true), ondragleave: hover(false), ondrop },
       icon("upload"),
-      h("p", "Drop files here, or ", chooser("choose files", { multiple: true }), " or ", chooser("a folder", { webkitdirectory: true })),
+      h(
+        "p",
+        "Drop files here, or ",
+        chooser("choose files", { multiple: true }),
+        " or ",
+        chooser("a folder", { webkitdirectory: true }),
+      ),
       h("small", "CSV, Excel, Parquet, JSON, SQLite and more. Your originals are never changed."),
     );
     this.element = h("div.picker", zone, this.#list, this.#state, this.#refusals);
@@ -62,7 +68,9 @@ export class FilePicker {
       const wanted = (await files).filter(([name]) => !/(^|\/)\./.test(name));
       const { upload_bytes: bytes, upload_files: most } = await read("choices");
       if (wanted.length > most || wanted.reduce((sum, [, file]) => sum + file.size, 0) > bytes) {
-        throw new Error(`The page takes up to ${fileSize(bytes)} in ${counted(most, "file")}. Give more to \`ramify run\`.`);
+        throw new Error(
+          `The page takes up to ${fileSize(bytes)} in ${counted(most, "file")}. Give more to \`ramify run\`.`,
+        );
       }
       for (const [at, [name, file]] of wanted.entries()) {
         fill(this.#state, `Adding ${name} (${at + 1} of ${wanted.length})…`);
@@ -85,7 +93,10 @@ export class FilePicker {
       } catch (error) {
         refusals.push(error.message);
       }
-      fill(this.#refusals, refusals.map((text) => warning(sentence(text))));
+      fill(
+        this.#refusals,
+        refusals.map((text) => warning(sentence(text))),
+      );
       this.#showFiles();
       this.#showReading();
     });
@@ -97,20 +108,35 @@ export class FilePicker {
       const remove = h("button.plain", { type: "button", "aria-label": `Remove ${name}`, onclick }, icon("failed"));
       return h("span.chip", name, h("span.quiet", fileSize(size)), remove);
     });
-    fill(this.#list, chips.length > FILES_LISTED ? folded(counted(chips.length, "file"), () => h("div.chips", chips)) : chips);
+    fill(
+      this.#list,
+      chips.length > FILES_LISTED ? folded(counted(chips.length, "file"), () => h("div.chips", chips)) : chips,
+    );
   }
 
   async #showReading() {
     const turn = ++this.#previews;
     const hasFiles = Object.keys(this.#sizes).length > 0;
     fill(this.#state, hasFiles && "Reading the files…");
-    const shown = hasFiles && (await send("POST", `uploads/${this.#upload}/preview`, { reading: this.#reading }).then(
-      ({ tables, warnings }) => [warnings.map(warning), tables.map((table) => tablePreview(table, tables.length <= TABLES_OPEN))],
-      (error) => warning(sentence(error.message)),
-    ));
+    const shown =
+      hasFiles &&
+      (await send("POST", `uploads/${this.#upload}/preview`, { reading: this.#reading }).then(
+        ({ tables, warnings }) => [
+          warnings.map(warning),
+          tables.map((table) => tablePreview(table, tables.length <= TABLES_OPEN)),
+        ],
+        (error) => warning(sentence(error.message)),
+      ));
     if (turn !== this.#previews) return;
     fill(this.#state);
-    fill(this.preview, shown && [h("h3", "How your files were read"), shown, folded("Read them differently", () => this.#overrides(), Object.keys(this.#reading).length > 0)]);
+    fill(
+      this.preview,
+      shown && [
+        h("h3", "How your files were read"),
+        shown,
+        folded("Read them differently", () => this.#overrides(), Object.keys(this.#reading).length > 0),
+      ],
+    );
   }
 
   #overrides() {
@@ -120,7 +146,9 @@ export class FilePicker {
         else delete this.#reading[name];
         this.#showReading();
       };
-      const options = Object.entries(choices).map(([value, text]) => h("option", { value, selected: this.#reading[name] === value }, text));
+      const options = Object.entries(choices).map(([value, text]) =>
+        h("option", { value, selected: this.#reading[name] === value }, text),
+      );
       return field(label, h("select", { onchange }, h("option", { value: "" }, "Work it out"), options));
     });
     return h("div.fields", fields);
@@ -135,8 +163,17 @@ function tablePreview(table, isOpen) {
   const size = `${counted(table.row_count, "row")}, ${counted(table.columns.length, "column")}`;
   const notes = table.notes.filter((note) => !table.warnings.includes(note));
   const body = () => [
-    dataTable(table.columns.map((one) => one.name), table.rows, table.columns.map((one) => one.type.toLowerCase())),
-    h("ul.notes", [`From ${table.source.path}${table.source.sheet ? `, sheet ${table.source.sheet}` : ""}.`, ...notes].map((note) => h("li", note))),
+    dataTable(
+      table.columns.map((one) => one.name),
+      table.rows,
+      table.columns.map((one) => one.type.toLowerCase()),
+    ),
+    h(
+      "ul.notes",
+      [`From ${table.source.path}${table.source.sheet ? `, sheet ${table.source.sheet}` : ""}.`, ...notes].map((note) =>
+        h("li", note),
+      ),
+    ),
   ];
   return h("div.card", folded([h("b", table.name), h("span.quiet", size)], body, isOpen), table.warnings.map(warning));
 }
@@ -145,7 +182,9 @@ function tablePreview(table, isOpen) {
 async function droppedFiles(transfer) {
   const items = [...transfer.items].filter((item) => item.kind === "file");
   const found = items.map((item) => [item.webkitGetAsEntry(), item.getAsFile()]); // they are gone after any wait
-  const lists = await Promise.all(found.map(([entry, file]) => (entry?.isDirectory ? filesBelow(entry) : [[file.name, file]])));
+  const lists = await Promise.all(
+    found.map(([entry, file]) => (entry?.isDirectory ? filesBelow(entry) : [[file.name, file]])),
+  );
   return lists.flat();
 }
 
@@ -153,7 +192,7 @@ async function filesBelow(entry) {
   if (entry.isFile) return [[entry.fullPath.slice(1), await new Promise((done, fail) => entry.file(done, fail))]];
   const reader = entry.createReader();
   const files = [];
-  for (let batch; (batch = await new Promise((done, fail) => reader.readEntries(done, fail))).length; ) {
+  for (let batch; (batch = await new Promise((done, fail) => reader.readEntries(done, fail))).length;) {
     for (const inner of batch) files.push(...(await filesBelow(inner)));
   }
   return files;

@@ -12,10 +12,18 @@ export async function askForAFork(run, key) {
   const show = () => {
     const { value, options } = choices[which.value];
     text.value = typeof value === "string" ? value : JSON.stringify(value, null, 2);
-    const form = options?.length ? `Give one of: ${options.join(", ")}. ` : typeof value === "string" ? "" : "Give it as JSON. ";
+    const form = options?.length
+      ? `Give one of: ${options.join(", ")}. `
+      : typeof value === "string"
+        ? ""
+        : "Give it as JSON. ";
     fill(hint, `${form}Only what depends on it runs again, in a new run. This run stays as it is.`);
   };
-  const which = h("select", { onchange: show }, choices.map((one, at) => h("option", { value: at }, one.label)));
+  const which = h(
+    "select",
+    { onchange: show },
+    choices.map((one, at) => h("option", { value: at }, one.label)),
+  );
   show();
   ask(`Fork at ${node.name}`, [field("What to change", which), field("New value", text), hint], "Fork", async () => {
     const { input } = choices[which.value];
@@ -25,7 +33,11 @@ export async function askForAFork(run, key) {
 }
 
 function partsOfACall({ messages, reply, options }) {
-  const prompts = messages.map((one, at) => ({ label: `Message ${at + 1}, ${one.role}`, input: `message ${at}`, value: one.content }));
+  const prompts = messages.map((one, at) => ({
+    label: `Message ${at + 1}, ${one.role}`,
+    input: `message ${at}`,
+    value: one.content,
+  }));
   return [{ label: "The reply", value: reply?.message.content ?? "", options }, ...prompts.reverse()];
 }
 

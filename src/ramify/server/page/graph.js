@@ -13,7 +13,10 @@ export function pipelineGraph(steps, select) {
     Object.entries(step.reads).map(([name, rows]) => edge(tables.get(name), tables.get(step.table), rows)),
   );
   const boxes = [...tables.values()].map((table) => tableBox(table, select));
-  const size = { viewBox: `-2 -2 ${width + 2} ${height + 2}`, style: { width: `${width}px`, minWidth: `${width * 0.7}px` } };
+  const size = {
+    viewBox: `-2 -2 ${width + 2} ${height + 2}`,
+    style: { width: `${width}px`, minWidth: `${width * 0.7}px` },
+  };
   return h("div.graph", drawn("svg", { ...size, role: "group", "aria-label": "The pipeline" }, edges, boxes));
 }
 
@@ -21,7 +24,8 @@ export function pipelineGraph(steps, select) {
 function laidOut(steps) {
   const tables = new Map();
   for (const step of steps) {
-    for (const [name, rows] of Object.entries(step.reads)) if (!tables.has(name)) tables.set(name, { name, rows, level: 0 });
+    for (const [name, rows] of Object.entries(step.reads))
+      if (!tables.has(name)) tables.set(name, { name, rows, level: 0 });
     const level = Math.max(0, ...Object.keys(step.reads).map((name) => tables.get(name).level + 1));
     tables.set(step.table, { name: step.table, rows: step.rows, step, level });
   }
@@ -53,7 +57,12 @@ function tableBox({ name, rows, step, x, y }, select) {
   const size = rows === null ? step.status : counted(rows, "row");
   const facts = step ? size + (step.rejected ? `, ${step.rejected} rejected` : "") : "source";
   const open = () => select(step.node);
-  const control = step && { tabindex: 0, role: "button", onclick: open, onkeydown: (event) => event.key === "Enter" && open() };
+  const control = step && {
+    tabindex: 0,
+    role: "button",
+    onclick: open,
+    onkeydown: (event) => event.key === "Enter" && open(),
+  };
   return drawn(
     `g.box.${step?.status ?? "source"}`,
     { transform: `translate(${x} ${y})`, ...control },

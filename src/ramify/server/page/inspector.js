@@ -11,8 +11,14 @@ import { valueView } from "./values.js";
 import { action } from "./work.js";
 
 export function nodeFacts(node) {
-  const usage = node.model_calls > 0 && [counted(node.model_calls, "model call"), counted(node.tokens, "token"), dollars(node.cost)];
-  return [node.kind, duration(node.seconds), usage || [], `key ${node.key.slice(0, 8)}`].flat().map((fact) => h("span", fact));
+  const usage = node.model_calls > 0 && [
+    counted(node.model_calls, "model call"),
+    counted(node.tokens, "token"),
+    dollars(node.cost),
+  ];
+  return [node.kind, duration(node.seconds), usage || [], `key ${node.key.slice(0, 8)}`]
+    .flat()
+    .map((fact) => h("span", fact));
 }
 
 /** `refresh` is called when the node has been acted on. */
@@ -29,16 +35,23 @@ export function nodeHeading(run, node, canCancel, refresh) {
 }
 
 export function nodeBody(run, node) {
-  const given = Object.entries(node.failed_attempts).map(([number, why]) => checkLine(false, `Attempt ${number} was rejected:`, why));
+  const given = Object.entries(node.failed_attempts).map(([number, why]) =>
+    checkLine(false, `Attempt ${number} was rejected:`, why),
+  );
   const hasOutput = node.status === "done" && !node.left_out.includes("output");
   const inputs = Object.fromEntries(Object.entries(node.inputs).filter(([name]) => !node.left_out.includes(name)));
   return [
-    node.is_backtracked && h("p.callout.backtracked", "The run backtracked from this branch", node.rejection ? `: ${node.rejection}` : "."),
+    node.is_backtracked &&
+      h("p.callout.backtracked", "The run backtracked from this branch", node.rejection ? `: ${node.rejection}` : "."),
     node.error && h("p.text.callout.failed", node.error),
     node.is_edited && h("p.callout", "This is the node that the fork changed."),
     node.is_inherited && h("p.callout", "The fork took this from its source, and did not run it again."),
     !node.call && node.note && node.note !== String(node.output) && h("p.text.quiet", node.note),
-    section("Checks", given, Object.entries(node.checks).map(([name, detail]) => checkLine(true, name, detail))),
+    section(
+      "Checks",
+      given,
+      Object.entries(node.checks).map(([name, detail]) => checkLine(true, name, detail)),
+    ),
     node.call && callView(run, node.call),
     hasOutput && !node.call && section("Output", valueView(run, node.output)),
     Object.keys(inputs).length > 0 && section("Inputs", valueView(run, inputs)),
@@ -59,17 +72,31 @@ function callView(run, { messages, reply, probabilities, settings, output_schema
   const odds = Object.entries(probabilities ?? {}).map(([option, chance]) =>
     h("p.odds", h("span", option), h("meter", { value: chance }), h("span", `${(100 * chance).toFixed(1)}%`)),
   );
-  const usage = reply && `${figure(reply.usage.input_tokens)} tokens read (${figure(reply.usage.cached_tokens)} cached), ${figure(reply.usage.output_tokens)} written`;
+  const usage =
+    reply &&
+    `${figure(reply.usage.input_tokens)} tokens read (${figure(reply.usage.cached_tokens)} cached), ${figure(reply.usage.output_tokens)} written`;
   const earlier = messages.slice(0, messages.length > 3 ? -2 : 0);
   const asked = { ...settings, ...(schema && { schema }) };
   return [
-    section("Reply", odds, reply && [messageView(run, reply.message), h("p.quiet", usage, reply.truncated && ". It was cut off at its limit.")]),
+    section(
+      "Reply",
+      odds,
+      reply && [
+        messageView(run, reply.message),
+        h("p.quiet", usage, reply.truncated && ". It was cut off at its limit."),
+      ],
+    ),
     section(
       "Prompt",
-      earlier.length > 0 && folded(counted(earlier.length, "earlier message"), () => earlier.map((one) => messageView(run, one))),
+      earlier.length > 0 &&
+        folded(counted(earlier.length, "earlier message"), () => earlier.map((one) => messageView(run, one))),
       messages.slice(earlier.length).map((one) => messageView(run, one)),
     ),
-    Object.keys(asked).length > 0 && h("section", folded(h("h3", "Settings"), () => valueView(run, asked))),
+    Object.keys(asked).length > 0 &&
+      h(
+        "section",
+        folded(h("h3", "Settings"), () => valueView(run, asked)),
+      ),
   ];
 }
 

@@ -9,7 +9,11 @@ import { startView } from "./start.js";
 import { goTo, notices } from "./work.js";
 
 const stage = h("main", { tabindex: -1 });
-const menuButton = h("button.plain.menu", { "aria-label": "Runs", "aria-controls": "runs", onclick: () => showMenu() }, icon("menu"));
+const menuButton = h(
+  "button.plain.menu",
+  { "aria-label": "Runs", "aria-controls": "runs", onclick: () => showMenu() },
+  icon("menu"),
+);
 let leaving = new AbortController();
 
 function route() {
@@ -69,5 +73,6 @@ document.body.append(
 );
 addEventListener("hashchange", route);
 addEventListener("keydown", onShortcut);
-for (const name of ["dragover", "drop"]) addEventListener(name, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+for (const name of ["dragover", "drop"])
+  addEventListener(name, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
 route();

@@ -7,7 +7,10 @@ const DEEPEST_INDENT = 14;
 
 export function rowLabel(row) {
   const why = row.rejection ?? row.error;
-  const tag = (row.is_edited && "edited") || (row.rejection !== null && "backtracked") || (row.attempt > 1 && `attempt ${row.attempt}`);
+  const tag =
+    (row.is_edited && "edited") ||
+    (row.rejection !== null && "backtracked") ||
+    (row.attempt > 1 && `attempt ${row.attempt}`);
   return [
     statusMark(row.is_backtracked && row.status === "done" ? "backtracked" : row.status),
     h(row.kind === "model" ? "span.name.model" : "span.name", row.name),
@@ -22,7 +25,9 @@ export function indent(depth) {
 
 export function treeRow(row, index, seconds, isSelected) {
   const share = (time) => `${Math.min(100, (100 * time) / (seconds || 1))}%`;
-  const bar = h(`i.${row.status}.${row.kind === "model" ? "model" : "work"}`, { style: { left: share(row.start), width: share(row.end - row.start) } });
+  const bar = h(`i.${row.status}.${row.kind === "model" ? "model" : "work"}`, {
+    style: { left: share(row.start), width: share(row.end - row.start) },
+  });
   const properties = {
     id: `row-${row.key}`,
     role: "treeitem",

@@ -42,7 +42,11 @@ export class RunView {
     this.#id = id;
     this.#tree = new TreeView(id, (chosen) => this.#select(chosen), signal);
     this.#scrubber = new Scrubber((at) => this.#replay(at), signal);
-    const detail = h("div.detail", h("div.tabs", Object.values(this.#tabs)), h("div.scrolls", this.#answer, this.#inspector));
+    const detail = h(
+      "div.detail",
+      h("div.tabs", Object.values(this.#tabs)),
+      h("div.scrolls", this.#answer, this.#inspector),
+    );
     this.element = h(
       "div.run",
       h("header", h("div", this.#title, this.#facts), this.#buttons),
@@ -92,9 +96,13 @@ export class RunView {
     try {
       const node = await read(`runs/${this.#id}/nodes/${key}`, { at });
       const canCancel = !shared && node.status === "running" && node.parent !== null && at === null;
-      refill(heading, [key, node.status, canCancel], () => nodeHeading(this.#id, node, canCancel, () => this.#lookNow()));
+      refill(heading, [key, node.status, canCancel], () =>
+        nodeHeading(this.#id, node, canCancel, () => this.#lookNow()),
+      );
       fill(facts, nodeFacts(node));
-      refill(body, [key, node.status, node.note, node.failed_attempts, node.is_backtracked], () => nodeBody(this.#id, node));
+      refill(body, [key, node.status, node.note, node.failed_attempts, node.is_backtracked], () =>
+        nodeBody(this.#id, node),
+      );
     } catch (error) {
       if (error instanceof Unreachable) throw error;
       refill(heading, null, () => null);

@@ -22,14 +22,15 @@ export function segmentTimeline(segments) {
     .map(([activity, some]) => [activity, some.reduce((sum, one) => sum + one.end - one.start, 0)])
     .sort((one, other) => other[1] - one[1]);
   const hues = new Map(totals.map(([activity], at) => [activity, activity === "unknown" ? "none" : at % HUES]));
-  const recordings = [...Map.groupBy(segments, (one) => one.recording ?? "")];
+  const recordings = [...Map.groupBy(segments, (one) => String(one.recording ?? ""))];
   const legend = totals.map(([activity, seconds]) =>
     h("li", h(`i.hue-${hues.get(activity)}`), activity, h("span.quiet", duration(seconds))),
   );
   return h(
     "figure.segments",
     recordings.slice(0, MOST_RECORDINGS).map(([name, some]) => strip(name, some, hues)),
-    recordings.length > MOST_RECORDINGS && h("p.quiet", `And ${counted(recordings.length - MOST_RECORDINGS, "more recording")}.`),
+    recordings.length > MOST_RECORDINGS &&
+      h("p.quiet", `And ${counted(recordings.length - MOST_RECORDINGS, "more recording")}.`),
     h("ul.legend", legend),
   );
 }

@@ -6,13 +6,14 @@ import { titleOf, when } from "./format.js";
 import { keepLooking } from "./work.js";
 
 const RUNS_AT_ONCE = 50;
+const MOST_RUNS = 10000;
 const MILLISECONDS_BETWEEN_LISTINGS = 2000;
 
 export function sidebar() {
   const list = h("div.runs");
   let limit = RUNS_AT_ONCE;
   const showMore = () => {
-    limit *= 2;
+    limit = Math.min(2 * limit, MOST_RUNS);
     lookNow();
   };
   const lookNow = keepLooking(new AbortController().signal, async () => {
@@ -28,10 +29,20 @@ export function sidebar() {
     return MILLISECONDS_BETWEEN_LISTINGS;
   });
   addEventListener("hashchange", lookNow);
-  return h("nav", { id: "runs", "aria-label": "Runs" }, h("a.button.primary", { href: "#/" }, icon("plus"), "New run"), list);
+  return h(
+    "nav",
+    { id: "runs", "aria-label": "Runs" },
+    h("a.button.primary", { href: "#/" }, icon("plus"), "New run"),
+    list,
+  );
 }
 
 function runLink(run, isCurrent) {
   const about = h("small", when(run.started), run.forked_from && " · fork");
-  return h("a", { href: `#/runs/${run.run}`, "aria-current": isCurrent && "page" }, statusMark(run.status), h("div", h("span", titleOf(run)), about));
+  return h(
+    "a",
+    { href: `#/runs/${run.run}`, "aria-current": isCurrent && "page" },
+    statusMark(run.status),
+    h("div", h("span", titleOf(run)), about),
+  );
 }

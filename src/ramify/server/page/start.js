@@ -39,26 +39,40 @@ function startForm() {
 
   const showHosted = () => {
     hostedField.hidden = !(hosted.required = models.value === "");
-    const keys = choices.providers.length ? `has keys for ${choices.providers.join(", ")}` : "was started with no provider's key";
+    const keys = choices.providers.length
+      ? `has keys for ${choices.providers.join(", ")}`
+      : "was started with no provider's key";
     const firstTime = choices.fetched_models.length ? "" : " Its first run downloads it, which takes a few minutes.";
     const isLocal = models.value.startsWith("local");
-    fill(privacy, isLocal ? `This model runs on this machine, so your data stays here.${firstTime}` : `A hosted model is sent parts of your data. The server ${keys}.`);
+    fill(
+      privacy,
+      isLocal
+        ? `This model runs on this machine, so your data stays here.${firstTime}`
+        : `A hosted model is sent parts of your data. The server ${keys}.`,
+    );
   };
   read("choices").then((given) => {
     choices = given;
     const names = new Set([given.default_model, "local", ...given.fetched_models]);
-    fill(models, [...names].map((name) => h("option", { value: name }, name === "local" ? "The embedded model" : name)), h("option", { value: "" }, "Another…"));
-    fill(teamNames, given.teams.map((value) => h("option", { value })));
+    fill(
+      models,
+      [...names].map((name) => h("option", { value: name }, name === "local" ? "The embedded model" : name)),
+      h("option", { value: "" }, "Another…"),
+    );
+    fill(
+      teamNames,
+      given.teams.map((value) => h("option", { value })),
+    );
     showHosted();
   }, complain);
 
   const onsubmit = action(async () => {
-    const given = Object.keys(BUDGET_FIELDS).filter((name) => form.elements[name].value !== "");
+    const given = limits.map((one) => one.control).filter((input) => input.value !== "");
     const { run } = await send("POST", "runs", {
       goal: goal.value,
       model: models.value || hosted.value.trim() || null,
       team: teams.value.trim() || null,
-      budget: Object.fromEntries(given.map((name) => [name, +form.elements[name].value])),
+      budget: Object.fromEntries(given.map((input) => [input.name, +input.value])),
       attended: true,
       ...(await picker.chosen()),
     });
@@ -66,19 +80,26 @@ function startForm() {
     goTo("runs", run);
   });
   hostedField.hidden = true;
-  const more = h("div", h("div.fields", limits), h("p.quiet", "When a limit is reached the run pauses, and you can add more."), field("Team", teams), teamNames);
-  const moreFold = folded("Budget and team", () => more, true);
-  moreFold.open = false;
+  const more = h(
+    "div",
+    h("div.fields", limits),
+    h("p.quiet", "When a limit is reached the run pauses, and you can add more."),
+    field("Team", teams),
+    teamNames,
+  );
   const form = h(
     "form.start",
     { onsubmit },
     h("h1", "What would you like done?"),
-    h("p.lead", "Ask a question, or describe the tables that you want. You get the answer, its evidence, and a recipe for next time."),
+    h(
+      "p.lead",
+      "Ask a question, or describe the tables that you want. You get the answer, its evidence, and a recipe for next time.",
+    ),
     picker.element,
     field("Goal", goal),
     h("div.fields.launch", field("Model", models), hostedField, h("button.primary", "Run")),
     privacy,
-    moreFold,
+    folded("Budget and team", () => more),
     problemSlot(),
     picker.preview,
   );

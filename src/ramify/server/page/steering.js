@@ -18,7 +18,11 @@ export function questionForm(run, question, refresh) {
   const options = question.options.map((value, at) =>
     h(at === 0 && isApproval ? "button.primary" : "button", { value }, isApproval ? ["Approve", "Deny"][at] : value),
   );
-  const controls = [options, typed && [typed, h("button.primary", "Answer")], question.is_optional && h("button.link", { value: "" }, "Leave it to the team")];
+  const controls = [
+    options,
+    typed && [typed, h("button.primary", "Answer")],
+    question.is_optional && h("button.link", { value: "" }, "Leave it to the team"),
+  ];
   return h(
     "form.banner.question",
     { onsubmit },
@@ -37,7 +41,14 @@ export function resumeForm(run, refresh) {
   }
   const spent = reasons.filter(([id]) => id.startsWith("budget-")).map(([id]) => id.slice("budget-".length));
   const limits = spent.map((name) => {
-    const input = h("input", { type: "number", name, min: 0, step: "any", required: true, value: 2 * run.limits[name] || null });
+    const input = h("input", {
+      type: "number",
+      name,
+      min: 0,
+      step: "any",
+      required: true,
+      value: 2 * run.limits[name] || null,
+    });
     return field(`New limit, in ${LIMIT_NAMES[name] ?? name}`, input);
   });
   const onsubmit = action(async ({ target }) => {
@@ -50,7 +61,12 @@ export function resumeForm(run, refresh) {
     hasFailed ? "form.banner.failed" : "form.banner",
     { onsubmit },
     h("div", h("small", hasFailed ? "Failed" : "Paused"), h("p.text", sentence(why))),
-    !shared && h("div.buttons", limits, h("button.primary", hasFailed ? "Try again" : spent.length ? "Add budget and resume" : "Resume")),
+    !shared &&
+      h(
+        "div.buttons",
+        limits,
+        h("button.primary", hasFailed ? "Try again" : spent.length ? "Add budget and resume" : "Resume"),
+      ),
     problemSlot(),
   );
 }

@@ -13,9 +13,17 @@ export function dataTable(columns, rows, types = []) {
   const foot = h("div.table-foot");
   const showMore = () => {
     const next = rows.slice(body.rows.length, body.rows.length + ROWS_AT_ONCE);
-    body.append(...next.map((row) => h("tr", row.map((value, at) => cell("td", at, cellText(value))))));
+    body.append(
+      ...next.map((row) =>
+        h(
+          "tr",
+          row.map((value, at) => cell("td", at, cellText(value))),
+        ),
+      ),
+    );
     const more = h("button.link", { type: "button", onclick: showMore }, "Show more");
-    if (body.rows.length < rows.length) fill(foot, `${figure(body.rows.length)} of ${counted(rows.length, "row")}. `, more);
+    if (body.rows.length < rows.length)
+      fill(foot, `${figure(body.rows.length)} of ${counted(rows.length, "row")}. `, more);
     else fill(foot, (rows.length > 10 || !rows.length) && counted(rows.length, "row"));
   };
   showMore();

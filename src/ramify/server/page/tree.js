@@ -22,7 +22,12 @@ export class TreeView {
   #selected = null;
   #cursor = -1;
   #wanted = null; // a key, or a row's index, that is to be brought into sight
-  #find = h("input", { type: "search", placeholder: "Find  ( / )", "aria-label": "Find a node", oninput: () => this.#refold() });
+  #find = h("input", {
+    type: "search",
+    placeholder: "Find  ( / )",
+    "aria-label": "Find a node",
+    oninput: () => this.#refold(),
+  });
   #count = h("span.quiet", { role: "status" });
   #span = h("span");
   #rows = h("div.rows");
@@ -33,7 +38,12 @@ export class TreeView {
     this.#run = run;
     this.#onSelect = onSelect;
     const folder = (label, depth) => h("button.link", { onclick: () => this.#foldTo(depth) }, label);
-    const heads = [h("span.label", "Node"), h("span.amount.tokens", "Tokens"), h("span.amount.cost", "Cost"), h("span.amount", "Time")];
+    const heads = [
+      h("span.label", "Node"),
+      h("span.amount.tokens", "Tokens"),
+      h("span.amount.cost", "Cost"),
+      h("span.amount", "Time"),
+    ];
     this.element = h(
       "div.tree",
       h("div.toolbar", this.#find, this.#count, folder("Fold", 1), folder("Unfold", null)),
@@ -69,7 +79,8 @@ export class TreeView {
   async #load() {
     const wanted = this.#wanted;
     const { first, count } = this.#inSight;
-    const top = typeof wanted === "number" ? wanted - (wanted < first ? 0 : Math.min(count - 2, wanted - first)) : first;
+    const top =
+      typeof wanted === "number" ? wanted - (wanted < first ? 0 : Math.min(count - 2, wanted - first)) : first;
     const page = await read(`runs/${this.#run}/nodes`, {
       offset: Math.max(top - SPARE_ROWS, 0),
       limit: count + 2 * SPARE_ROWS,
@@ -113,7 +124,9 @@ export class TreeView {
     const { first, count } = this.#inSight;
     const drift = this.#port.scrollTop * (1 - this.#stretch);
     this.#rows.style.transform = `translateY(${offset * ROW_HEIGHT + drift}px)`;
-    const isShort = Math.max(first - SPARE_ROWS / 2, 0) < offset || Math.min(first + count + SPARE_ROWS / 2, total) > offset + rows.length;
+    const isShort =
+      Math.max(first - SPARE_ROWS / 2, 0) < offset ||
+      Math.min(first + count + SPARE_ROWS / 2, total) > offset + rows.length;
     if (isShort) this.refresh();
   }
 

@@ -19,7 +19,10 @@ export function valueView(run, value, name = "", depth = 0) {
   if (isTable(value)) return dataTable(value.columns, value.rows);
   const make = () => [areSegments(value) && segmentTimeline(value), collectionView(run, value, depth)];
   if (depth < LEVELS_OPEN) return make();
-  return folded(Array.isArray(value) ? counted(value.length, "item") : counted(Object.keys(value).length, "field"), make);
+  return folded(
+    Array.isArray(value) ? counted(value.length, "item") : counted(Object.keys(value).length, "field"),
+    make,
+  );
 }
 
 export function picture(run, route, name) {
@@ -52,18 +55,28 @@ function isTable({ columns, rows }) {
 
 function artifactView(run, { name, digest, size }) {
   const route = `artifacts/${digest}`;
-  return [isPicture(name) && picture(run, route, name), fileLink(run, route, String(name)), h("span.quiet", ` ${fileSize(size)}`)];
+  return [
+    isPicture(name) && picture(run, route, name),
+    fileLink(run, route, String(name)),
+    h("span.quiet", ` ${fileSize(size)}`),
+  ];
 }
 
 function collectionView(run, value, depth) {
   if (Array.isArray(value) && areRecords(value)) {
     const columns = Object.keys(value[0]);
-    return dataTable(columns, value.map((record) => columns.map((name) => record[name])));
+    return dataTable(
+      columns,
+      value.map((record) => columns.map((name) => record[name])),
+    );
   }
   const entries = Array.isArray(value) ? value.map((one, at) => [String(at + 1), one]) : Object.entries(value);
   const blanks = Array.isArray(value) ? [] : entries.filter(([, one]) => isBlank(one));
   const filled = blanks.length ? entries.filter(([, one]) => !isBlank(one)) : entries;
-  return [entriesView(run, filled, depth), blanks.length > 0 && h("p.blanks", `Empty: ${blanks.map(([name]) => name).join(", ")}`)];
+  return [
+    entriesView(run, filled, depth),
+    blanks.length > 0 && h("p.blanks", `Empty: ${blanks.map(([name]) => name).join(", ")}`),
+  ];
 }
 
 function entriesView(run, entries, depth) {
@@ -78,5 +91,8 @@ function entriesView(run, entries, depth) {
 function areRecords(items) {
   const shape = (item) => item?.constructor === Object && !isArtifact(item) && Object.keys(item).join();
   const isCell = (one) => one === null || (typeof one !== "object" && !String(one).includes("\n"));
-  return items.length > 1 && items.every((item) => shape(item) && shape(item) === shape(items[0]) && Object.values(item).every(isCell));
+  return (
+    items.length > 1 &&
+    items.every((item) => shape(item) && shape(item) === shape(items[0]) && Object.values(item).every(isCell))
+  );
 }

@@ -9,7 +9,8 @@ let isAboutTheServer = false;
 export function complain(error) {
   isAboutTheServer = error instanceof Unreachable;
   const close = h("button.plain", { "aria-label": "Dismiss", onclick: () => fill(notices) }, icon("failed"));
-  if (notices.textContent !== sentence(error.message)) fill(notices, h("div.notice", h("p", sentence(error.message)), close));
+  if (notices.textContent !== sentence(error.message))
+    fill(notices, h("div.notice", h("p", sentence(error.message)), close));
 }
 
 export function sentence(text) {
