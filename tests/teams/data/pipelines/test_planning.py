@@ -57,6 +57,12 @@ def test_the_road_follows_from_the_goal(goal, road):
     assert road_for(ramify.Job(goal=goal)) == road
 
 
+def test_a_question_with_a_second_sentence_is_a_query_wherever_its_result_goes():
+    rest = " The year runs from April to March, and the office in Cork counts as part of Munster."
+    assert road_for(ramify.Job(goal="Which region sold most?" + rest, out="report")) == "query"
+    assert road_for(ramify.Job(goal="Sales by region." + rest, out="report")) == "pipeline"
+
+
 def test_a_follow_up_changes_the_pipeline_that_it_follows():
     built = ramify.Answer(text="", evidence=[ramify.Evidence(kind="steps", text="x")])
     earlier = [

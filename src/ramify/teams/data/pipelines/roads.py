@@ -73,10 +73,10 @@ def _road_of(goal: str, *, is_kept: bool = False) -> Road:
     if not asks:
         makes |= any(map(_CHANGES.match, clauses)) or any(map(_CHOOSES_ROWS.match, clauses[:1]))
         makes |= len(clauses) > 1 and len(goal) > _LONGER_THAN_A_QUESTION
+        makes |= is_kept and len(sentences_of(goal)) > 1 and len(goal) > _LONGER_THAN_A_QUESTION / 2
     makes |= len(clauses) > 1 and (
         bool(columns) or any(work_in(one) not in (None, "outliers") for one in clauses)
     )
-    makes |= is_kept and len(sentences_of(goal)) > 1 and len(goal) > _LONGER_THAN_A_QUESTION / 2
     if makes:
         return "pipeline"
     return "analysis" if _OUTLIERS.search(goal) else "query"
