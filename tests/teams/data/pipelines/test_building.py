@@ -88,6 +88,29 @@ def test_a_table_is_warned_of_unless_two_writings_agree(build, files, second, is
     assert any("second writing" in warning for warning in answer.warnings) == is_warned
 
 
+@pytest.mark.parametrize(("said", "rows"), [(None, 2), ("drop", 2), ("keep", 3)])
+def test_two_writings_share_what_was_answered_or_assumed(build, files, said, rows):
+    joined = "customers c JOIN orders o ON c.id = o.customer_id GROUP BY c.name"
+    writings = [joined, joined.replace("JOIN", "LEFT JOIN")]
+
+    def reply(request):
+        if request.prefill == "SELECT":
+            return f"SELECT c.name, SUM(o.freight) AS total_freight FROM {writings.pop(0)}"
+        return request.prefill or "table"
+
+    asked, model = [], ScriptedModel(reply, context_tokens=8192, steerable=True)
+    person = said and (lambda question: asked.append(question.text) or said)
+    answer = build("Build a table with name and total_freight", files(), model=model, on_question=person)
+    assert (len(answer.table.rows), answer.warnings, writings, len(asked)) == (rows, [], [], bool(said))
+    assert any("leaves out 1 row" in text for text in texts(answer, "assumption")) == (said is None)
+
+
+def test_spellings_that_a_step_evens_out_are_not_warned_of(build, files):
+    sales = files(sales="id,state\n" + "".join(f"{n},{'PAID' if n == 3 else 'paid'}\n" for n in range(9)))
+    answer = build("Clean the sales", sales, "clean(sales)")
+    assert ({state for _, state in answer.table.rows}, answer.warnings) == ({"paid"}, [])
+
+
 def test_a_writing_that_fails_is_marked_in_the_tree(build, files):
     build("Build a table with who and total_amount", files(sales=SALES), "SELECT nothing FROM nowhere", SUM)
     checks = [node for node in build.run.tree.walk() if node.name == "mend, run and check"]

@@ -1,5 +1,7 @@
 """The ground-level agent: one order in, and a desk with its steps built and checked out."""
 
+from functools import partial
+
 from pydantic import BaseModel
 
 import ramify
@@ -21,6 +23,13 @@ _SECOND_SEED = 9
 """For a second writing, where only one way gave a table."""
 
 
+class Settled(BaseModel):
+    """The options taken, by question, so that nobody is asked twice and all writings take the same."""
+
+    answered: dict[str, str] = {}
+    assumed: dict[str, str] = {}
+
+
 class Trial(BaseModel):
     desk: Desk | None = None
     """None if the model passed, or there is a fault."""
@@ -32,6 +41,8 @@ class Trial(BaseModel):
     is_sure: bool = False
     """Two writings gave that table, or code wrote most of it."""
     unanswered: tuple[Ask, list[str]] | None = None
+    answers: dict[str, str] = {}
+    """What the person said during a step, even one that failed."""
 
 
 @ramify.task(name="step")
@@ -39,28 +50,35 @@ async def carry_out(desk: Desk, order: Order, ways: list[str]) -> Trial:
     """By the first way that works. A table that only seems not to fit is kept if none is better."""
     ramify.note(order.text)
     trials: list[Trial] = []
+    settled = Settled()
+    write = partial(_write, desk, order, settled)
     wants_two = "columns" in ways
     for way in ways:
         tables = [trial for trial in trials if trial.desk]
         if way == "python" and tables and wants_two:
             break
-        trials += await _write(desk, order, way, 1 if tables or way == "columns" else _WRITINGS[order.phase])
+        trials += await write(way, 1 if tables or way == "columns" else _WRITINGS[order.phase])
         if any(trial.is_sure or (trial.desk and not trial.misfits and not wants_two) for trial in trials):
             break
     working = [trial for trial in trials if trial.desk]
     if wants_two and len(working) == 1 and not working[0].is_sure:
-        working += [trial for trial in await _write(desk, order, "sql", 2, seed=_SECOND_SEED) if trial.desk]
-    if not working:
-        return trials[-1]
-    best = min(working, key=lambda trial: (len(trial.misfits), len((trial.desk or desk).assumptions)))
+        working += [trial for trial in await write("sql", 2, seed=_SECOND_SEED) if trial.desk]
+    best = min(
+        working,
+        key=lambda trial: (len(trial.misfits), len((trial.desk or desk).assumptions)),
+        default=trials[-1],
+    )
+    best.answers = settled.answered
     best.is_sure |= sum(trial.contents == best.contents for trial in working) > 1
     return best
 
 
-async def _write(desk: Desk, order: Order, way: str, writings: int, seed: int | None = None) -> list[Trial]:
+async def _write(
+    desk: Desk, order: Order, settled: Settled, way: str, writings: int, seed: int | None = None
+) -> list[Trial]:
     """With a `seed`, even the first writing is sampled."""
     for kept in await library.recall(desk, order, way):
-        trial = await _tried(desk, order, way, kept.reply)
+        trial = await _tried(desk, order, settled, way, kept.reply)
         if trial.desk and not trial.misfits:
             trial.is_sure = True
             trial.desk.reused.append(f"{order.text} (from run {kept.run})")
@@ -68,7 +86,7 @@ async def _write(desk: Desk, order: Order, way: str, writings: int, seed: int | 
     if (first := await brief_the_model(desk, order, way)) is None:
         return [Trial()]
     if isinstance(first, Blanks):
-        trial = await _tried(desk, order, way, text := await fill_in(first))
+        trial = await _tried(desk, order, settled, way, text := await fill_in(first))
         keeps_every_row = "\nWHERE" not in text and "\nLIMIT" not in text
         trial.is_sure = first.is_mostly_given and keeps_every_row and bool(trial.desk) and not trial.misfits
         return [trial]
@@ -80,7 +98,7 @@ async def _write(desk: Desk, order: Order, way: str, writings: int, seed: int | 
         if reply.truncated:
             trials.append(Trial(fault="The model's reply was too long."))
         elif text not in replies:
-            trials.append(await _tried(desk, order, way, text))
+            trials.append(await _tried(desk, order, settled, way, text))
             if not (complaint := trials[-1].fault or " ".join(trials[-1].misfits)):
                 break
         replies.append(text)
@@ -99,25 +117,27 @@ def _corrected(request: ramify.Request, reply: str, complaint: str) -> ramify.Re
     return request.model_copy(update={"messages": [*request.messages, *sent_back(reply, complaint)]})
 
 
-async def _tried(desk: Desk, order: Order, way: str, reply: str) -> Trial:
+async def _tried(desk: Desk, order: Order, settled: Settled, way: str, reply: str) -> Trial:
     """With the person's answers to its doubts, and a model's about its rows."""
-    assumed: dict[str, str] = {}
     while True:
+        desk = desk.model_copy(update={"answers": desk.answers | settled.answered})
         try:
-            trial = await try_reply(desk, order, way, reply)
+            trial = await try_reply(desk, order, way, reply, settled.assumed)
         except Fault as fault:
             return Trial(fault=str(fault))
         if trial.unanswered:
             await answer_rows(*trial.unanswered)
             continue
-        doubts = [doubt for doubt in trial.doubts if doubt.question not in assumed]
+        doubts = [doubt for doubt in trial.doubts if doubt.question not in settled.assumed]
         if trial.desk is None or trial.misfits or not doubts:
             break
         answers, assumptions = await settle(doubts)
-        assumed |= assumptions
+        settled.answered |= answers
+        settled.assumed |= {
+            one.question: next(iter(one.options)) for one in doubts if one.question in assumptions
+        }
         if not answers:
             break
-        desk = desk.model_copy(update={"answers": desk.answers | answers})
     if trial.desk:
         trial.desk.assumptions += [next(iter(doubt.options.values())) for doubt in trial.doubts]
     return trial
@@ -141,8 +161,9 @@ def brief_the_model(desk: Desk, order: Order, way: str) -> Blanks | ramify.Reque
 
 
 @ramify.tool(name="mend, run and check")
-def try_reply(desk: Desk, order: Order, way: str, reply: str) -> Trial:
+def try_reply(desk: Desk, order: Order, way: str, reply: str, assumed: dict[str, str]) -> Trial:
     with at_bench(desk) as bench:
+        bench.assumed = assumed
         order = as_meant(bench, order)
         entry = library.entry_for(bench, order, reply)
         try:

@@ -35,6 +35,8 @@ class Bench:
         self.desk, self.builder = desk.model_copy(deep=True), builder
         self.files = catalogue_of(builder.database)
         self.doubts: list[Doubt] = []
+        self.assumed: dict[str, str] = {}
+        """By question, the option that an earlier writing of the step took."""
         self.misfits: list[str] = []
         """Signs that a step which works is not what was asked for."""
         self.remarks: list[str] = []
@@ -109,6 +111,8 @@ class Bench:
 
     def decide(self, question: str, options: dict[str, str]) -> str:
         """The person's answer, or for now the first option. The agent then asks, if anyone is there."""
+        if (earlier := self.assumed.get(question)) in options:
+            options = {earlier: options[earlier]} | options
         if question not in self.desk.answers:
             self.doubts.append(Doubt(question=question, options=options))
         return self.desk.answers.get(question, next(iter(options)))

@@ -30,7 +30,13 @@ def phases_of(plan: Plan) -> list[list[Order]]:
 
 @ramify.task(name="phase")
 async def build_phase(start: Desk, orders: list[Order], in_python: bool) -> Trial:
-    desk, put_off = start, list[Order]()
+    desk, put_off, answers = start, list[Order](), dict[str, str]()
+
+    async def step(desk: Desk, order: Order, ways: list[str]) -> Trial:
+        trial = await carry_out(desk.model_copy(update={"answers": desk.answers | answers}), order, ways)
+        answers.update(trial.answers)
+        return trial
+
     for order in orders:
         if order.phase != "prepare":
             break
@@ -38,7 +44,7 @@ async def build_phase(start: Desk, orders: list[Order], in_python: bool) -> Tria
         if order.needs_operator or not any(one.is_an_order for one in put_off):
             is_last = order is orders[-1] and not any(one.is_an_order for one in put_off)
             asked = order if is_last else order.model_copy(update={"name": None, "output": False})
-            trial = await carry_out(desk, asked, ["operator"])
+            trial = await step(desk, asked, ["operator"])
             if trial.desk and not trial.misfits:
                 if is_last:
                     return trial
@@ -52,13 +58,13 @@ async def build_phase(start: Desk, orders: list[Order], in_python: bool) -> Tria
     whole = desk
     if desk.rope.led and desk.hints and wants_the_others(order):
         desk = await set_outliers_aside(desk)
-    trial = await carry_out(desk, order, ["python"] if in_python else _ways(desk, order))
+    trial = await step(desk, order, ["python"] if in_python else _ways(desk, order))
     if trial.desk and desk is not whole:  # a later table may want the outliers
         trial.desk.current, trial.desk.hints = trial.desk.current | whole.current, whole.hints
     if trial.desk is None and desk.steps != start.steps:
         ramify.note("redoing the phase as one step")
         desk, order = start, merged(orders)
-        trial = await carry_out(desk, order, _ways(desk, order)[:-1] if desk.rope.steered else ["sql"])
+        trial = await step(desk, order, _ways(desk, order)[:-1] if desk.rope.steered else ["sql"])
     if trial.desk is None:
         return trial
     is_unsure = not trial.is_sure or any(one.needs_operator for one in put_off)

@@ -146,6 +146,7 @@ class _Recorder:
     def _categories(self) -> None:
         for column, use in self._uses.items():
             if self._kinds[column] != "text" or not (use.sought or use.patterns):
+                self._usual.any_case += [column] * use.is_respelled
                 continue
             fold = str if use.minds_case else str.lower
             found = self._probe.tally(identifier(column), most=5000)

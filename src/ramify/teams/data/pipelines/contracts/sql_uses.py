@@ -65,6 +65,9 @@ class _Reader:
                 self._join_with_a_subquery(scope, node)
             elif isinstance(node, exp.Case) and node.this and not _only_respells(node):
                 self._seek(scope, node, node.this, [one.this for one in node.args["ifs"]])
+            elif isinstance(node, exp.Case) and node.this:
+                for trace in self._traced(scope, node.this):
+                    self._uses.of[trace].is_respelled |= trace.folded
             elif isinstance(node, exp.Like | exp.ILike) and node.expression.is_string:
                 for trace in self._traced(scope, node.this):
                     use = self._uses.of[trace]

@@ -41,6 +41,8 @@ class Use:
     patterns: list[str] = field(default_factory=list)
     """Of LIKE."""
     minds_case: bool = False
+    is_respelled: bool = False
+    """A step gives each value one spelling, whatever its case."""
 
 
 @dataclass
