@@ -12,14 +12,16 @@ import { questionForm, resumeForm } from "./steering.js";
 import { TreeView } from "./tree.js";
 import { coalesced, keepLooking, sentence } from "./work.js";
 
-const MILLISECONDS_WHILE_GOING = 700;
+const MILLISECONDS_WHILE_GOING = 1000;
 const MILLISECONDS_AT_REST = 3000;
+const MILLISECONDS_WITH_NO_NEWS = 4000; // to redraw only the clocks takes a core from the embedded model
 
 export class RunView {
   #id;
   #run = null;
   #key;
   #seen = "";
+  #drawnAt = 0;
   #tree;
   #scrubber;
   #lookNow;
@@ -75,9 +77,11 @@ export class RunView {
     refill(this.#pause, [run.status, run.pauses, run.problem], () => resumeForm(run, refresh));
     this.#scrubber.events = run.events;
     const isMoving = run.status === "running" || !run.is_read;
-    if (isMoving || this.#seen !== `${run.status} ${run.events}`) {
+    const seen = `${run.status} ${run.events} ${run.is_read}`;
+    const isOld = isMoving && performance.now() - this.#drawnAt > MILLISECONDS_WITH_NO_NEWS;
+    if (!run.is_read || isOld || seen !== this.#seen) {
       await Promise.all([this.#tree.refresh(), this.#loadNode(), this.#showAnswer(run)]);
-      this.#seen = isMoving ? "" : `${run.status} ${run.events}`;
+      [this.#seen, this.#drawnAt] = [seen, performance.now()];
     }
     return isMoving ? MILLISECONDS_WHILE_GOING : MILLISECONDS_AT_REST;
   }
