@@ -1,5 +1,6 @@
 """Real processes: killed, interrupted, run side by side, and short of disk."""
 
+import itertools
 import json
 import random
 import shutil
@@ -109,10 +110,10 @@ def crash_until_done(start, crash):
 
 @pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 30))])
 def test_a_run_killed_at_any_line_finishes_the_same_and_repeats_no_finished_step(start, seed):
-    rng = random.Random(seed)
+    rng, longest = random.Random(seed), itertools.count(5000, 100)  # each resume has more to replay
 
     def crash(command):
-        return start(sys.executable, "crash_team.py", str(rng.randint(1, 5000)), *command)
+        return start(sys.executable, "crash_team.py", str(rng.randint(1, next(longest))), *command)
 
     assert crash_until_done(start, crash) >= 1
 
