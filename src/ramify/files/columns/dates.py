@@ -28,7 +28,9 @@ _YEAR = "([0-9]{4}|[0-9]{2})"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _GAP = "(?:[-/]|\\. ?)"
 _CLOCK = r"([0-9]{1,2}):([0-9]{2})(?::([0-9]{2}(?:[.,][0-9]+)?))?"
-_MERIDIEM = "(?:[ \u202f]?([ap])\\.?m\\.?)?"
+_ODD_SPACE = "[\u00a0\u202f\u2009]"
+"""Web pages and some locales put these between the parts of a date, to keep it on one line."""
+_MERIDIEM = f"(?:(?: |{_ODD_SPACE})?([ap])\\.?m\\.?)?"
 _ZONE = " ?(?:z|utc|gmt|([-+][0-9]{2})(?::?([0-9]{2}))?)?"
 _TIME = f"(?:(?:t|,? +| at ){_CLOCK}{_MERIDIEM}{_ZONE})?"
 _TIME_PARTS = ("hour", "minute", "second", "meridiem", "zone_hours", "zone_minutes")
@@ -45,7 +47,7 @@ class Spelling:
     """What the groups hold, in order: d, m, y, and n for a month's name."""
 
     def match(self, text: str) -> re.Match[str] | None:
-        return re.fullmatch(self.pattern + _TIME, text, re.IGNORECASE)
+        return re.fullmatch(self.pattern + _TIME, re.sub(_ODD_SPACE, " ", text), re.IGNORECASE)
 
 
 _CERTAIN = (
@@ -172,7 +174,8 @@ class DateFormat:
         if self.has_zones:
             minutes = "coalesce(TRY_CAST(p.zone_hours[1] || p.zone_minutes AS INT), 0)"
             value += f" - to_minutes(coalesce(TRY_CAST(p.zone_hours AS INT), 0) * 60 + {minutes})"
-        return f"list_transform([regexp_extract({text}, {pattern}, {names})], lambda p: {value})[1]"
+        spaced = f"regexp_replace({text}, '{_ODD_SPACE}', ' ', 'g')"
+        return f"list_transform([regexp_extract({spaced}, {pattern}, {names})], lambda p: {value})[1]"
 
 
 _CLOCK_SQL = """TRY_CAST(
