@@ -19,7 +19,7 @@ def ask_once(model: ramify.Model, case: Case) -> dict[str, Any]:
     if Path(case["path"]).is_dir():
         return _guess(model, case)
     with tempfile.TemporaryDirectory() as folder:
-        table = Path(folder, "data.csv")
+        table = Path(folder, "records.csv")
         pd.read_csv(case["path"], thousands=",").to_csv(table, index=False)
         reply, outputs = single_prompt.ask_once(model, case["goal"], [table], _FOR_SQL)
     return {**reply, "rows": outputs[-1].rows[:200] if outputs else None, "warnings": []}

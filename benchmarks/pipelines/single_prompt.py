@@ -24,7 +24,10 @@ def ask_once(
     model: ramify.Model, goal: str, files: Sequence[Path], instruction: str = _INSTRUCTION
 ) -> tuple[dict[str, Any], list[Output]]:
     with duckdb.connect(config={"memory_limit": "1GB", "temp_directory": ""}) as connection:
+        # The inputs have a schema of their own, so that an output may take the name of one.
+        connection.execute("CREATE SCHEMA inputs; USE inputs")
         shown = [_load(connection, file) for file in files]
+        connection.execute("SET search_path = 'main,inputs'")
         connection.execute("SET enable_external_access = false; SET lock_configuration = true")
         request = ramify.Request(
             messages=[
@@ -62,7 +65,7 @@ def _load(connection: duckdb.DuckDBPyConnection, file: Path) -> str:
     table = connection.table(file.stem)
     columns = ", ".join(f'"{name}" {kind}' for name, kind in zip(table.columns, table.types, strict=True))
     rows = table.limit(3).df().to_csv(index=False, header=False, lineterminator="\n")
-    return f"Table {file.stem}({columns})\n{rows.rstrip()}"
+    return f"CREATE TABLE {file.stem} ({columns});\n/* SELECT * FROM {file.stem} LIMIT 3;\n{rows}*/"
 
 
 def _run(connection: duckdb.DuckDBPyConnection, sql: str) -> list[Output]:
