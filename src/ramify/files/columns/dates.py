@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
+from ramify.files.columns.numbers import ODD_SPACES
 from ramify.files.engine import literal
 
 _MONTHS = [
@@ -28,9 +29,7 @@ _YEAR = "([0-9]{4}|[0-9]{2})"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _GAP = "(?:[-/]|\\. ?)"
 _CLOCK = r"([0-9]{1,2}):([0-9]{2})(?::([0-9]{2}(?:[.,][0-9]+)?))?"
-_ODD_SPACE = "[\u00a0\u202f\u2009]"
-"""Web pages and some locales put these between the parts of a date, to keep it on one line."""
-_MERIDIEM = f"(?:(?: |{_ODD_SPACE})?([ap])\\.?m\\.?)?"
+_MERIDIEM = f"(?:[ {ODD_SPACES}]?([ap])\\.?m\\.?)?"
 _ZONE = " ?(?:z|utc|gmt|([-+][0-9]{2})(?::?([0-9]{2}))?)?"
 _TIME = f"(?:(?:t|,? +| at ){_CLOCK}{_MERIDIEM}{_ZONE})?"
 _TIME_PARTS = ("hour", "minute", "second", "meridiem", "zone_hours", "zone_minutes")
@@ -47,7 +46,7 @@ class Spelling:
     """What the groups hold, in order: d, m, y, and n for a month's name."""
 
     def match(self, text: str) -> re.Match[str] | None:
-        return re.fullmatch(self.pattern + _TIME, re.sub(_ODD_SPACE, " ", text), re.IGNORECASE)
+        return re.fullmatch(self.pattern + _TIME, re.sub(f"[{ODD_SPACES}]", " ", text), re.IGNORECASE)
 
 
 _CERTAIN = (
@@ -174,7 +173,7 @@ class DateFormat:
         if self.has_zones:
             minutes = "coalesce(TRY_CAST(p.zone_hours[1] || p.zone_minutes AS INT), 0)"
             value += f" - to_minutes(coalesce(TRY_CAST(p.zone_hours AS INT), 0) * 60 + {minutes})"
-        spaced = f"regexp_replace({text}, '{_ODD_SPACE}', ' ', 'g')"
+        spaced = f"regexp_replace({text}, '[{ODD_SPACES}]', ' ', 'g')"
         return f"list_transform([regexp_extract({spaced}, {pattern}, {names})], lambda p: {value})[1]"
 
 

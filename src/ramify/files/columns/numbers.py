@@ -13,7 +13,9 @@ from ramify.files.engine import literal
 
 _CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|RMB|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|RUB|KRW|SGD|HKD"
 _CURRENCY = rf"(?:(?:US|CA|AU|NZ|HK|[ACRS])?\$|[€£¥￥₹₩₽₺₪₫฿₴₦₱]|{_CODES}|[Kk]r\.?|zł|Kč|Fr\.|Rs\.?)"
-_SPACE = "[ \u00a0\u202f\u2009]"
+ODD_SPACES = "\u00a0\u202f\u2009"
+"""Web pages and some locales put these between the parts of a number or a date."""
+_SPACE = f"[ {ODD_SPACES}]"
 _MINUS = "[-−–]"
 _WHOLE = "(?:0|[1-9][0-9]*)"
 _EXPONENT = "(?:[eE][-+]?[0-9]{1,3})"
@@ -135,7 +137,7 @@ class NumberFormat:
         for word, power in _SCALES.items() if self.is_scaled else ():
             bare = f"regexp_replace({bare}, '(?i){word}$', 'e{power}')"
         gap = "," if self.decimal == "." else "."
-        dropped = literal(f"^[-+−– (\u00a0\u202f\u2009]+|[{gap}'’) \u00a0\u202f\u2009]|-{_SPACE}*$")
+        dropped = literal(f"^[-+−– ({ODD_SPACES}]+|[{gap}'’) {ODD_SPACES}]|-{_SPACE}*$")
         bare = f"regexp_replace({bare}, {dropped}, '', 'g')"
         fits = f"regexp_full_match({text}, {literal(_written(self.decimal).pattern)})"
         if self.is_whole:
