@@ -25,6 +25,7 @@ _MOST_SECONDS = 3600  # some clients count in seconds, up to this, and the other
 @dataclass(frozen=True, kw_only=True)
 class Server:
     name: str
+    description: str
     transport: Transport
     command: str = field(default="", repr=False)
     args: tuple[str, ...] = field(default=(), repr=False)
@@ -41,6 +42,9 @@ class Server:
     def host(self) -> str | None:
         return urlsplit(self.url).hostname
 
+    def offers(self, tool: str) -> bool:
+        return tool not in self.excluded and (self.included is None or tool in self.included)
+
     def identity(self) -> str:
         """What decides which tools it offers. A changed secret does not make it another server."""
         parts = [self.name, self.command, *self.args, self.host, urlsplit(self.url).path]
@@ -48,9 +52,28 @@ class Server:
 
 
 def read_servers(file: Path) -> list[Server]:
+    config = _read(file)
+    try:
+        return servers_from(config, file.absolute().parent)
+    except UsageError as error:
+        raise UsageError(f"{file}: {error}") from None
+
+
+def read_each_server(file: Path) -> dict[str, Server | UsageError]:
+    """Each server that is not disabled, or what is wrong with its settings."""
+    return _each_server(_read(file), file.absolute().parent)
+
+
+def has_launch_settings(config: object) -> bool:
+    return any(map(_is_server, _entries(config).values())) or (
+        isinstance(config, Mapping) and "mcpServers" in config
+    )
+
+
+def _read(file: Path) -> object:
     try:
         data = file.read_bytes()
-        config = parse_jsonc(data.decode(json.detect_encoding(data)))
+        return parse_jsonc(data.decode(json.detect_encoding(data)))
     except OSError as error:
         raise UsageError(f"cannot read the MCP file {file}: {error.strerror}. Check the path.") from None
     except UnicodeDecodeError:
@@ -60,28 +83,33 @@ def read_servers(file: Path) -> list[Server]:
     except json.JSONDecodeError as error:
         cure = "Double each backslash." if "escape" in error.msg else f"Write it like {_EXAMPLE}"
         raise UsageError(f"{file}, line {error.lineno}: this is not JSON ({error.msg}). {cure}") from None
-    try:
-        return servers_from(config, file.absolute().parent)
-    except UsageError as error:
-        raise UsageError(f"{file}: {error}") from None
 
 
 def servers_from(config: object, folder: Path) -> list[Server]:
     """The servers that are not disabled. A relative `cwd` or `envFile` starts from `folder`."""
+    servers = []
+    for server in _each_server(config, folder).values():
+        if isinstance(server, UsageError):
+            raise server
+        servers.append(server)
+    if not servers:
+        raise UsageError('every MCP server is disabled. Remove "disabled" from one.')
+    return servers
+
+
+def _each_server(config: object, folder: Path) -> dict[str, Server | UsageError]:
     entries = _entries(config)
     if not entries:
         raise UsageError(f"no MCP server is listed. List them like {_EXAMPLE}")
-    servers = []
+    servers: dict[str, Server | UsageError] = {}
     for name, entry in entries.items():
         try:
             if not isinstance(entry, Mapping):
                 raise UsageError('it must be an object, with a "command" or a "url".')
             if entry.get("disabled") is not True and entry.get("enabled") is not False:
-                servers.append(_server(str(name), entry, folder))
+                servers[str(name)] = _server(str(name), entry, folder)
         except UsageError as error:
-            raise UsageError(f"the MCP server {name!r}: {error}") from None
-    if not servers:
-        raise UsageError('every MCP server is disabled. Remove "disabled" from one.')
+            servers[str(name)] = UsageError(f"the MCP server {name!r}: {error}")
     return servers
 
 
@@ -115,6 +143,7 @@ def _server(name: str, entry: Mapping[str, Any], folder: Path) -> Server:
             raise UsageError(f"the header {key!r} has a character that HTTP cannot carry. Paste it again.")
     return Server(
         name=name,
+        description=about if isinstance(about := entry.get("description"), str) else "",
         transport=_transport(entry, command, url),
         command=command,
         args=tuple(args),

@@ -51,12 +51,12 @@ class McpServers:
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Sequence[Tool]]:
-        links = [_Link(server) for server in self._servers]
+        links = [Link(server) for server in self._servers]
         try:
-            listings = await map_concurrently(_Link.listing, links)
+            listings = await map_concurrently(Link.listing, links)
             counts = Counter(safe_name(one.name) for listing in listings for one in listing)
             yield [
-                _ServerTool(link, listed, counts[safe_name(listed.name)] > 1, self._approval)
+                ServerTool(link, listed, counts[safe_name(listed.name)] > 1, self._approval)
                 for link, listing in zip(links, listings, strict=True)
                 for listed in listing
             ]
@@ -64,7 +64,7 @@ class McpServers:
             await asyncio.gather(*(link.close() for link in links))
 
 
-class _Listed(BaseModel):
+class Listed(BaseModel):
     name: str
     description: str
     parameters: dict[str, JsonValue]
@@ -77,7 +77,7 @@ class _Result(BaseModel):
     files: list[Artifact] = []
 
 
-class _Link:
+class Link:
     """A replay starts no server, and does not import the SDK."""
 
     def __init__(self, server: Server) -> None:
@@ -92,7 +92,7 @@ class _Link:
         self._connection = self._connection or Connection(self.server)
         return self._connection
 
-    async def listing(self) -> list[_Listed]:
+    async def listing(self) -> list[Listed]:
         token = _link.set(self)
         try:
             return await list_tools(self.server.identity())
@@ -104,23 +104,27 @@ class _Link:
             await self._connection.close()
 
 
-_link: ContextVar[_Link] = ContextVar("ramify_mcp_link")
+_link: ContextVar[Link] = ContextVar("ramify_mcp_link")
 
 
 @task
-async def list_tools(server: str) -> list[_Listed]:
+async def list_tools(server: str) -> list[Listed]:
     link = _link.get()
-    included, excluded = link.server.included, link.server.excluded
+    return await tools_of(link.server, link.connection())
+
+
+async def tools_of(server: Server, connection: "Connection") -> list[Listed]:
+    """Those that its settings allow, with its secrets hidden."""
     return [
-        _Listed(
+        Listed(
             name=one.name,
-            description=link.server.secrets.hide(one.description or one.title or ""),
-            parameters=_as_object(link.server.secrets.hide(one.input_schema)),
-            returns=one.output_schema,
+            description=server.secrets.hide(one.description or one.title or ""),
+            parameters=as_object(server.secrets.hide(one.input_schema)),
+            returns=server.secrets.hide(one.output_schema),
             read_only=bool(one.annotations and one.annotations.read_only_hint),
         )
-        for one in await link.connection().list_tools()
-        if one.name not in excluded and (included is None or one.name in included)
+        for one in await connection.list_tools()
+        if server.offers(one.name)
     ]
 
 
@@ -140,8 +144,8 @@ def _step_for(name: str, approval: bool) -> Task[[str, str, dict[str, JsonValue]
     return Task(_call, kind="tool", name=name, conduct=Conduct(approval=True) if approval else None)
 
 
-class _ServerTool:
-    def __init__(self, link: _Link, listed: _Listed, ambiguous: bool, approval: bool) -> None:
+class ServerTool:
+    def __init__(self, link: Link, listed: Listed, ambiguous: bool, approval: bool) -> None:
         self._link, self._listed = link, listed
         name = safe_name(f"{link.server.name}_{listed.name}" if ambiguous else listed.name)
         self.spec = ToolSpec(name=name, description=listed.description, parameters=listed.parameters)
@@ -158,7 +162,7 @@ class _ServerTool:
         return WithFiles(result.model_dump(mode="json"), result.files) if result.files else result.value
 
 
-def _as_object(schema: dict[str, JsonValue]) -> dict[str, JsonValue]:
+def as_object(schema: dict[str, JsonValue]) -> dict[str, JsonValue]:
     """Providers want an object with properties, and a schema that names none takes any."""
     if "properties" in schema or "$ref" in schema:
         return {"type": "object", **schema}
