@@ -14,7 +14,8 @@ _ASSIGNMENT = re.compile(
 
 
 class Variables:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, if_unset: str = 'Set it, or give the server "disabled": true.') -> None:
+        self._if_unset = if_unset
         project = folder.parent if folder.name in (".vscode", ".cursor") else folder
         self._built_in = {"workspaceFolder": str(project), "userHome": os.path.expanduser("~")}  # noqa: PTH111
         self.used: dict[str, str] = {}
@@ -34,7 +35,7 @@ class Variables:
         if value := os.environ.get(name):
             self.used[name] = value
         elif default is None and value is None:
-            raise UsageError(f'it needs the variable {name}. Set it, or give the server "disabled": true.')
+            raise UsageError(f"it needs the variable {name}. {self._if_unset}")
         return value or default or ""
 
 

@@ -1,0 +1,109 @@
+"""Sending a request within the grants and a size limit. Credentials go to its own origin only."""
+
+from dataclasses import replace
+from urllib.parse import unquote
+
+import httpx2
+
+from ramify.kernel.context import grants
+from ramify.tools.mcp.secrecy import Secrets
+from ramify.tools.openapi.errors import ApiFailed
+from ramify.tools.openapi.replies import Reply
+from ramify.tools.openapi.request import Request
+
+MOST_BYTES = 16 * 1024**2
+UNKNOWN_FATE = " The call may or may not have taken effect."
+
+_MOST_REDIRECTS = 5
+_REDIRECTS = (301, 302, 303, 307, 308)
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_READS = ("GET", "HEAD")
+_HEADERS = {"Accept-Encoding": "identity", "User-Agent": "ramify"}  # a compressed reply could be of any size
+
+
+class Transport:
+    def __init__(self) -> None:
+        self._clients: dict[bool, httpx2.AsyncClient] = {}
+
+    async def send(self, request: Request, signed: Request, secrets: Secrets) -> Reply:
+        """`signed` is the same request with its credentials."""
+        keys = [pair for pair in signed.query if pair not in request.query]
+        fate = "" if request.method in _READS else UNKNOWN_FATE
+        host, first = "the API", signed
+        try:
+            for _ in range(_MOST_REDIRECTS + 1):
+                url = _url(signed)
+                host = url.host
+                reply = await self._exchange(signed, url)
+                if reply.status not in _REDIRECTS or "location" not in reply.headers:
+                    return reply
+                signed, keys = _redirected(signed, url, reply, keys, secrets)
+            problem = f"redirected more than {_MOST_REDIRECTS} times."
+        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
+            problem, fate = (
+                f"cannot be reached ({str(error) or 'no answer'}). Check the address.",
+                "" if signed is first else fate,
+            )
+        except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
+            problem = f"gave no usable reply ({str(error) or type(error).__name__})."
+        except ApiFailed as error:
+            problem = str(error)
+        raise ApiFailed(secrets.hide(f"{host} {problem}{fate}"))
+
+    async def close(self) -> None:
+        for client in self._clients.values():
+            await client.aclose()
+
+    async def _exchange(self, request: Request, url: httpx2.URL) -> Reply:
+        grants().require_host(f"{url.scheme}://{url.netloc.decode()}")
+        headers = httpx2.Headers(_HEADERS)
+        headers.update(request.headers)
+        if request.cookies:
+            headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in request.cookies)
+        is_local = url.host in _LOOPBACK  # a proxy cannot reach this machine, and would see the credentials
+        if is_local not in self._clients:
+            timeout = httpx2.Timeout(None, connect=15)
+            self._clients[is_local] = httpx2.AsyncClient(timeout=timeout, trust_env=not is_local)
+        sent = httpx2.Request(request.method, url, headers=headers, content=request.content)
+        response = await self._clients[is_local].send(sent, stream=True)
+        try:
+            content = bytearray()
+            async for piece in response.aiter_bytes():
+                content += piece
+                if len(content) > MOST_BYTES:
+                    raise ApiFailed(f"sent more than {MOST_BYTES // 1024**2} MiB. Ask it for less.")
+        finally:
+            await response.aclose()
+        return Reply(response.status_code, dict(response.headers), bytes(content))
+
+
+def _url(request: Request) -> httpx2.URL:
+    query = "&".join(f"{name}={value}" for name, value in request.query)
+    return httpx2.URL(request.url + ("&" if "?" in request.url else "?") * bool(query) + query)
+
+
+def _redirected(
+    request: Request, url: httpx2.URL, reply: Reply, keys: list[tuple[str, str]], secrets: Secrets
+) -> tuple[Request, list[tuple[str, str]]]:
+    """The next request, and the keys that its query may still carry."""
+    target = url.join(reply.headers["location"]).copy_with(fragment=None)
+    if target.scheme not in ("http", "https") or target.userinfo:
+        raise ApiFailed("redirected to something other than a plain web address.")
+    if request.method not in _READS and (
+        reply.status == 303 or (reply.status < 303 and request.method == "POST")
+    ):
+        if reply.status == 301:
+            raise ApiFailed(f"has moved to {target.copy_with(query=None)}. Give that as its base_url.")
+        headers = {name: value for name, value in request.headers.items() if name != "Content-Type"}
+        request = replace(request, method="GET", headers=headers, content=None)
+    is_upgrade = (url.scheme, target.scheme, url.port, target.port) == ("http", "https", None, None)
+    if target.host == url.host and (is_upgrade or (target.scheme, target.port) == (url.scheme, url.port)):
+        missing = [(name, value) for name, value in keys if unquote(name) not in target.params]
+        return replace(request, url=str(target), query=missing), keys
+    spellings = [str(target), unquote(str(target))]
+    if request.method not in _READS or secrets.hide(list(spellings)) != spellings:
+        raise ApiFailed(
+            f"redirected to {target.scheme}://{target.netloc.decode()}, which may not be sent the call's "
+            "body or credentials. If the API is there, give it as its base_url."
+        )
+    return Request(request.method, str(target)), []
