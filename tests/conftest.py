@@ -19,6 +19,8 @@ def home(
     folder = tmp_path_factory.mktemp("state")
     monkeypatch.setenv("RAMIFY_HOME", str(folder / "home"))
     monkeypatch.delenv("RAMIFY_MODEL", raising=False)
+    for variable in ("RAMIFY_EMBEDDING_MODEL", "RAMIFY_RERANKING_MODEL"):
+        monkeypatch.setenv(variable, "none")  # a test that needs a real one names it
     if request.node.get_closest_marker("real_model") is None and "small_model" not in request.fixturenames:
         monkeypatch.setenv("RAMIFY_CACHE", str(folder / "cache"))
     return folder / "home"

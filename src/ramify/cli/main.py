@@ -17,7 +17,7 @@ from ramify.errors import RamifyError, UsageError
 # Each is a module of this package with `add_parser(subparsers)`. Heavy imports belong in its handler.
 COMMANDS = [
     *("run", "rerun", "recipe", "resume", "fork", "runs", "show", "serve", "mcp"),
-    *("tables", "motion", "models", "doctor"),
+    *("tables", "motion", "memory", "lessons", "tools", "skills", "models", "doctor"),
 ]
 _REST_OF_A_URL = re.compile(r"://.*?(?=['\"] (\(choose from|is not) [^@]*\Z|\Z)", re.DOTALL)
 """argparse repeats what it cannot take, which may hold a password."""

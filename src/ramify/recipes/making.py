@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ramify.files import Database, QueryError, Rows
+from ramify.periods import Period
 from ramify.recipes.contract import record_contract
-from ramify.recipes.periods import Period
 from ramify.recipes.query import DIALECT, Query, kind_of
 from ramify.recipes.recipe import Condition, PeriodPart, Recipe
 from ramify.recipes.relative_dates import make_relative

@@ -8,9 +8,9 @@ from datetime import date, timedelta
 
 from ramify.errors import UsageError
 from ramify.files.engine import literal
+from ramify.periods import Period, find_periods, whole
 from ramify.recipes.checks.conditions import is_met
 from ramify.recipes.lexing import literals, parameter_names, replace_parameters
-from ramify.recipes.periods import Period, find_periods, whole
 from ramify.recipes.recipe import Condition, PeriodPart, Recipe, Value
 
 TODAY = "today"

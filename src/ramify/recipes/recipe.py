@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
-from ramify.recipes.periods import find_periods
+from ramify.periods import find_periods
 
 Kind = Literal["number", "text", "date", "boolean", "other"]
 Take = Literal["first", "last", "after", "before", "year", "quarter", "month", "second_month", "final_month"]

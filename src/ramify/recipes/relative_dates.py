@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from sqlglot import exp
 
+from ramify.periods import Period, whole
 from ramify.recipes.parameters import TODAY, part_of
-from ramify.recipes.periods import Period, whole
 from ramify.recipes.recipe import PeriodPart, Take
 
 _DAY = re.compile(r"(\d{4}-\d\d-\d\d)([ T][\d:.]+|%)?")

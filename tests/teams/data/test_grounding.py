@@ -10,8 +10,8 @@ from ramify.teams.data.grounding.brief import ground
 from ramify.teams.data.grounding.definitions import defines_term_of, sentences
 from ramify.teams.data.inputs import Inputs
 from ramify.teams.data.rope import rope_for
-from ramify.teams.data.words import stems
 from ramify.testing import ScriptedModel
+from ramify.words import stems
 
 SMALL = rope_for(ScriptedModel(context_tokens=8192))
 

@@ -1,4 +1,4 @@
-"""Gets a GGUF for a hub name: the publisher's ready file if there is one, else by converting."""
+"""Gets the model for a hub name: the publisher's ready file if there is one, else by converting."""
 
 import re
 import shutil
@@ -9,7 +9,8 @@ from pathlib import Path
 from ramify.errors import ModelError, UsageError
 from ramify.models.weights import hub
 from ramify.models.weights.convert import QUANTISATIONS, check_convertible, convert, estimate_size
-from ramify.models.weights.name import DEFAULT_REPOSITORY, HubName
+from ramify.models.weights.encoder_graph import POOLING, check_encoder, convert_encoder
+from ramify.models.weights.name import DEFAULT_REPOSITORY, ENCODER, HubName
 from ramify.models.weights.progress import announce, format_size, show_progress
 
 DEFAULT_QUANTISATION = "Q4_0"
@@ -25,7 +26,9 @@ _NOT_A_WHOLE_MODEL = re.compile(r"mmproj|imatrix|-\d{5}-of-\d{5}\.gguf")
 
 
 def fetch(name: HubName, folder: Path) -> Path:
-    """Put the model's GGUF in `folder`, continuing from whatever an earlier try left there."""
+    """Put the model's file in `folder`, continuing from whatever an earlier try left there."""
+    if name.quantisation == ENCODER:
+        return _download_encoder(name, folder)
     with suppress(hub.NotOnHub):
         if (ready := _ready_repository(name)) and (file := _pick_gguf(name, hub.list_files(ready))):
             return _download_gguf(name, file, folder)
@@ -102,6 +105,23 @@ def _download_and_convert(
     _download(name, weights, folder, also_needed=estimate_size(source_bytes, quantisation))
     with show_progress(f"Converting to {quantisation}") as report:
         convert(folder, target, quantisation, name=name.repository, report=report)
+    return target
+
+
+def _download_encoder(name: HubName, folder: Path) -> Path:
+    files = {file.name: file for file in hub.list_files(name.repository)}
+    if "modules.json" in files:  # it was published as an embedding model
+        with suppress(hub.NotOnHub):
+            files |= {file.name: file for file in hub.list_files(name.repository, POOLING)}
+    for wanted in ("config.json", "tokenizer.json", "sentence_bert_config.json", f"{POOLING}/config.json"):
+        if wanted in files:
+            files[wanted].download(folder)
+    check_encoder(folder, name.repository)
+    if (weights := files.get("model.safetensors")) is None:
+        raise UsageError(f"{name.repository} has no model.safetensors. Name a repository that has one.")
+    _download(name, [weights], folder, also_needed=weights.size)
+    target = folder / f"{name.repository.partition('/')[2]}.onnx"
+    convert_encoder(folder, target, name.repository)
     return target
 
 

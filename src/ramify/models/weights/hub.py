@@ -57,6 +57,7 @@ class HubFile:
             report(self.size)
             return target
         target.unlink(missing_ok=True)
+        target.parent.mkdir(exist_ok=True)
         partial.touch()
         pauses = list(_PAUSES)
         furthest = partial.stat().st_size
@@ -116,9 +117,9 @@ class HubFile:
             return hashlib.file_digest(stream, lambda: digest).hexdigest() == self.checksum
 
 
-def list_files(repository: str) -> list[HubFile]:
-    """The files at the top of the repository."""
-    address: str | None = f"{_endpoint()}/api/models/{repository}/tree/main"
+def list_files(repository: str, subfolder: str = "") -> list[HubFile]:
+    """The files at the top of the repository, or of one of its folders."""
+    address: str | None = f"{_endpoint()}/api/models/{repository}/tree/main/{subfolder}".rstrip("/")
     files = []
     try:
         while address:
@@ -129,7 +130,7 @@ def list_files(repository: str) -> list[HubFile]:
             files += [
                 HubFile(repository, entry["path"], entry["size"], (entry.get("lfs") or entry)["oid"])
                 for entry in entries
-                if entry["type"] == "file" and Path(entry["path"]).name == entry["path"]
+                if entry["type"] == "file" and Path(entry["path"]).parent == Path(subfolder)
             ]
             address = response.links.get("next", {}).get("url")
     except (httpx2.HTTPError, OfflineModeIsEnabled, ValueError) as error:

@@ -4,6 +4,10 @@ import re
 from dataclasses import dataclass
 
 DEFAULT_REPOSITORY = "HuggingFaceTB/SmolLM3-3B"
+ENCODER = "ONNX"
+"""In place of a quantisation, it asks for the repository as a model for search."""
+EMBEDDER = "ibm-granite/granite-embedding-107m-multilingual"
+RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 
 _WORD = r"\w[\w.+-]*"
 _NAME = re.compile(

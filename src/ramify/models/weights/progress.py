@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from ramify.console import stderr_console
 
@@ -37,13 +38,32 @@ def show_progress(title: str) -> Iterator[Report]:
         yield lambda done, total: bar.update(job, completed=done, total=total)
 
 
-def _report_in_lines(title: str) -> Report:
+@contextmanager
+def show_count(title: str, total: int) -> Iterator[Callable[[int], object]]:
+    """For a job of `total` like items. What it gives is called with how many more are done."""
+    console = stderr_console()
+    if console.is_interactive:
+        from rich.progress import Progress
+
+        with Progress(console=console, transient=True, redirect_stdout=False) as bar:
+            yield partial(bar.advance, bar.add_task(title, total=total))
+        return
+    report, done = _report_in_lines(title, "{:,}".format), 0
+
+    def advance(count: int) -> None:
+        nonlocal done
+        report(min(done := done + count, total), total)
+
+    yield advance
+
+
+def _report_in_lines(title: str, amount: Callable[[int], str] = format_size) -> Report:
     shown = 0
 
     def report(done: int, total: int) -> None:
         nonlocal shown
         if (tenths := 10 * done // max(total, 1)) > shown:
             shown = tenths
-            announce(f"{title}: {10 * tenths}% of {format_size(total)}")
+            announce(f"{title}: {10 * tenths}% of {amount(total)}")
 
     return report

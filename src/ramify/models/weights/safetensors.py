@@ -40,8 +40,8 @@ class Tensor:
                 yield values.astype(np.float32, copy=False).reshape(-1, width)
 
 
-def list_tensors(file: Path) -> list[Tensor]:
-    """The file's tensors, in the order in which they are stored."""
+def list_tensors(file: Path, skipping: str | None = None) -> list[Tensor]:
+    """The file's tensors, in the order in which they are stored, but for names that end in `skipping`."""
     damaged = UsageError(f"{file} is damaged or incomplete. Delete it and fetch it again.")
     file_size = file.stat().st_size
     with file.open("rb") as stream:
@@ -55,6 +55,8 @@ def list_tensors(file: Path) -> list[Tensor]:
     header.pop("__metadata__", None)
     tensors = []
     for name, entry in header.items():
+        if skipping and name.endswith(skipping):
+            continue
         if entry["dtype"] not in _STORED_AS:
             raise UsageError(
                 f"{file.name} holds {entry['dtype']} weights, which cannot be converted. "

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from ramify.errors import ModelError, UsageError
 from ramify.folders import cache_folder
-from ramify.models.weights.name import HubName
+from ramify.models.weights.name import ENCODER, HubName
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-# A model is `<owner>/<repo>/<variant>/<any name>.gguf`. Until it is whole, its folder has this suffix.
+# A model is `<owner>/<repo>/<variant>/<any name>.gguf` or `.onnx`. An unfinished folder has this suffix.
 _UNFINISHED = ".unfinished"
 _DEFAULT_VARIANT = "default"
 
@@ -31,7 +31,7 @@ def models_folder() -> Path:
 
 
 def ensure_weights(name: HubName) -> Path:
-    """The model's GGUF file, fetched first if need be. It blocks, also while another process fetches it."""
+    """The model's file, fetched first if need be. It blocks, also while another process fetches it."""
     if found := _find(name):
         return found
     from filelock import Timeout
@@ -110,7 +110,7 @@ def _unfinished_folder(name: HubName) -> Path:
 
 
 def _find(name: HubName) -> Path | None:
-    return next(_folder(name).glob("*.gguf"), None)
+    return next(_folder(name).glob("*.onnx" if name.quantisation == ENCODER else "*.gguf"), None)
 
 
 def _lock(name: HubName) -> "BaseFileLock":
@@ -123,7 +123,9 @@ def _lock(name: HubName) -> "BaseFileLock":
 def _keep_only(file: Path, folder: Path) -> Path:
     """Delete what the file was made from, then give its folder the final name in one step."""
     for other in file.parent.iterdir():
-        if other != file:
+        if other.is_dir():
+            shutil.rmtree(other)
+        elif other != file:
             other.unlink()
     shutil.rmtree(folder, ignore_errors=True)
     return file.parent.rename(folder) / file.name

@@ -15,8 +15,8 @@ from ramify.answer import Job
 from ramify.dispatch.job_tools import takes_job
 from ramify.dispatch.teams import installed_teams, load_team, team_argument
 from ramify.errors import UsageError
+from ramify.periods import find_periods
 from ramify.recipes.lexing import parameter_names
-from ramify.recipes.periods import find_periods
 from ramify.recipes.recipe import PeriodPart, Recipe
 from ramify.recipes.recipe_file import RECIPE_NAME
 from ramify.recipes.rerunning import read_any

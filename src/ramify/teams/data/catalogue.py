@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from ramify.teams.data.words import squash
+from ramify.words import squash
 
 Kind = Literal["text", "number", "date", "timestamp", "other"]
 

@@ -8,7 +8,7 @@ from sqlglot import exp
 from ramify.teams.data.catalogue import ColumnFacts
 from ramify.teams.data.mending.draft import Draft, conjuncts
 from ramify.teams.data.operations import wrong_operations
-from ramify.teams.data.words import FUNCTION_WORDS, fold, split, stem, stems
+from ramify.words import FUNCTION_WORDS, fold, split, stem, stems
 
 _A_NAME = re.compile(r"^(in |at |for |on )?(who|which|where)\b", re.I)
 _WHICH = re.compile(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from ramify.teams.data.words import split
+from ramify.words import split
 
 _ASKED: list[tuple[str, tuple[type[exp.Expr], ...]]] = [
     (r"^count\b|\bhow many\b.*\b(are there|do we have|exist)\b", (exp.Count, exp.Sum)),

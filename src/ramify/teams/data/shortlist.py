@@ -12,7 +12,7 @@ from ramify.teams.data.catalogue import Catalogue, TableFacts
 from ramify.teams.data.grounding.schema import by_relevance
 from ramify.teams.data.grounding.values import Match, match_values
 from ramify.teams.data.inputs import Inputs
-from ramify.teams.data.words import split
+from ramify.words import split
 
 _A_HEAP = 12
 _SHORTLIST = 8

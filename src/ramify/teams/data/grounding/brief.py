@@ -29,7 +29,7 @@ from ramify.teams.data.grounding.values import Match, match_values
 from ramify.teams.data.grounding.years import year_hints
 from ramify.teams.data.inputs import Inputs
 from ramify.teams.data.rope import Rope
-from ramify.teams.data.words import NUMBERS, mention, squash, stems
+from ramify.words import NUMBERS, mention, squash, stems
 
 _PLACES_FOR_A_PHRASE = 2
 _EXAMPLES_OF_A_LIST = 8

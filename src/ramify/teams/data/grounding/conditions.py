@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ramify.recipes import Condition, Period
 from ramify.teams.data.grounding.values import Match
-from ramify.teams.data.words import split, stems
+from ramify.words import split, stems
 
 _QUOTED = re.compile(r"""(?<!\w)["“‘']([^"“”‘’']{1,80})["”’'](?!\w)""")
 _NUMBER = re.compile(

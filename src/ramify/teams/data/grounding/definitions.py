@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ramify.teams.data.words import stems
+from ramify.words import stems
 
 _DEFINES = re.compile(
     r"\s(?:is|are|means?|equals?|excludes?|includes?|counts?|refers? to)\s|\s*[:=]\s|\s[-–—]\s"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ramify.files import Database, QueryError
 from ramify.teams.data.catalogue import ColumnFacts, Link, TableFacts, quoted
-from ramify.teams.data.words import split, squash, stem, stems
+from ramify.words import split, squash, stem, stems
 
 _KEY_WORDS = {"id", "key", "code", "no", "nr", "num", "number", "ref", "sku", "uid"}
 _LEAST_OVERLAP = 0.7

@@ -7,7 +7,7 @@ from ramify.files import Database
 from ramify.teams.data.catalogue import Catalogue, ColumnFacts, TableFacts, literal, quoted
 from ramify.teams.data.grounding.schema import spelt
 from ramify.teams.data.grounding.values import Match
-from ramify.teams.data.words import FUNCTION_WORDS, split
+from ramify.words import FUNCTION_WORDS, split
 
 PLACE = "row_number"
 """A column that a query may use, and that mending then supplies."""

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from ramify.teams.data.catalogue import Catalogue, ColumnFacts, TableFacts, literal, quoted
 from ramify.teams.data.grounding.values import Match
-from ramify.teams.data.words import mention, split, stems
+from ramify.words import mention, split, stems
 
 _RESERVED = frozenset(
     """all and any array as asc at both by case cast check collate column constraint create

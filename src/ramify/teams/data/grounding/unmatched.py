@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ramify.teams.data.words import FUNCTION_WORDS, mention, split, stem, stems
+from ramify.words import FUNCTION_WORDS, mention, split, stem, stems
 
 _ASKING = stems(
     """show list give find return tell display get provide count compute calculate report sort

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from ramify.files import Database, QueryError
 from ramify.teams.data.catalogue import Catalogue, ColumnFacts, TableFacts, quoted
-from ramify.teams.data.words import FUNCTION_WORDS, fold, stem
+from ramify.words import FUNCTION_WORDS, fold, stem
 
 _LONGEST_PHRASE = 7
 _WORD = r"[^\W_]+"

@@ -4,7 +4,7 @@ import re
 
 from ramify.teams.data.catalogue import Catalogue, ColumnFacts
 from ramify.teams.data.grounding.schema import spelt
-from ramify.teams.data.words import mention, split, stems
+from ramify.words import mention, split, stems
 
 _YEAR = re.compile(r"(?<![\w./-])(?:19|20)\d\d(?![\w/-]|\.\d)")
 _RISE = re.compile(r"\b(gr[eo]w\w*|r[io]se\w*|increas\w+|gain\w*|improv\w+|chang\w+|differen\w+)\b", re.I)

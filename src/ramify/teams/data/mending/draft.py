@@ -11,7 +11,7 @@ from ramify.files import Database
 from ramify.teams.data.catalogue import Catalogue, ColumnFacts, Link, TableFacts
 from ramify.teams.data.grounding.brief import Brief
 from ramify.teams.data.grounding.schema import spelt
-from ramify.teams.data.words import stems
+from ramify.words import stems
 
 T = TypeVar("T", bound=exp.Expr)
 

@@ -7,7 +7,7 @@ from sqlglot import exp
 from ramify.teams.data.catalogue import Link, TableFacts
 from ramify.teams.data.grounding.links import overlap
 from ramify.teams.data.mending.draft import Draft, Place, conjuncts, identifier, joining, own, source_nodes
-from ramify.teams.data.words import mention, squash, stems
+from ramify.words import mention, squash, stems
 
 
 def mend_join_conditions(draft: Draft, *, strict: bool) -> None:

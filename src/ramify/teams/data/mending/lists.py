@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from ramify.teams.data.grounding.lists import PLACE, holds_figures, step_aside, the_list
 from ramify.teams.data.mending.draft import Draft, aggregates, column_node, conjuncts, own
-from ramify.teams.data.words import stems
+from ramify.words import stems
 
 _HOW_MANY = re.compile(r"\b(?:how many|number of) (?:total )?(\w+(?: \w+)?)", re.I)
 _LABELS = stems("year season week day month round game episode stage rank place position number no id")

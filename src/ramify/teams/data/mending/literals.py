@@ -9,7 +9,7 @@ from ramify.teams.data.catalogue import ColumnFacts, literal
 from ramify.teams.data.grounding.lists import holding, the_list
 from ramify.teams.data.grounding.values import cells_like
 from ramify.teams.data.mending.draft import Draft, Place, column_node, own
-from ramify.teams.data.words import fold, mention, split
+from ramify.words import fold, mention, split
 
 
 def mend_literals(draft: Draft) -> None:

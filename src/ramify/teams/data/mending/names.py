@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from ramify.teams.data.catalogue import ColumnFacts, TableFacts
 from ramify.teams.data.mending.draft import Draft, enclosing, identifier, is_output_name, own
-from ramify.teams.data.words import closeness, mention, split, squash, stems
+from ramify.words import closeness, mention, split, squash, stems
 
 
 def mend_tables(draft: Draft) -> None:

@@ -4,7 +4,7 @@ from sqlglot import exp
 
 from ramify.teams.data.mending.draft import Draft, aggregates, column_node, conjuncts, own, source_nodes
 from ramify.teams.data.mending.grouping import resolve
-from ramify.teams.data.words import mention, stems
+from ramify.words import mention, stems
 
 _Edges = dict[str, dict[str, bool]]
 """For each table of a SELECT, those that it is joined to, and whether a row may meet several of theirs."""

@@ -5,7 +5,7 @@ import re
 from ramify.files.names import names_a_key
 from ramify.recipes.pipelines.pipeline import Chart
 from ramify.teams.data.catalogue import ColumnFacts, TableFacts
-from ramify.teams.data.words import mention, stems
+from ramify.words import mention, stems
 
 _KINDS = re.compile(r"\b(histogram|scatter|(bar|line|pie|box)(?=s? ?-?(chart|graph|plot)))", re.I)
 _TIME = re.compile(

@@ -4,7 +4,7 @@ import re
 
 from pydantic import BaseModel
 
-from ramify.teams.data.words import A_COUNT, count_of
+from ramify.words import A_COUNT, count_of
 
 _BLANK = re.compile(
     r"(?P<start>[@#](?P<marked>[^\W\d]\w*)\[|\b(?P<label>[^\W\d]\w*) ?[:=] ?(?=[<{]))"

@@ -12,7 +12,7 @@ from ramify.folders import home_folder
 from ramify.teams.data.pipelines.bench import Bench, at_bench
 from ramify.teams.data.pipelines.desk import Desk, Kept
 from ramify.teams.data.pipelines.planning.order import Order
-from ramify.teams.data.words import mention, squash, stem, stems
+from ramify.words import mention, squash, stem, stems
 
 _TOKEN = re.compile(r"\d+(?:\.\d+)?(?!\w)|\w+|\S")
 _MOST_CHANGES = 3

@@ -27,7 +27,7 @@ from ramify.teams.data.pipelines.contracts.python_uses import mentions
 from ramify.teams.data.pipelines.contracts.shapes import pattern_of
 from ramify.teams.data.pipelines.contracts.tracing import uses_of
 from ramify.teams.data.pipelines.contracts.uses import Joint, Trace, Use, Uses
-from ramify.teams.data.words import split, stems
+from ramify.words import split, stems
 
 _MOST_WATCHED = 12
 """Columns of one table, for each kind of watching, so that the contract stays readable."""

@@ -3,7 +3,7 @@
 from ramify.teams.data.pipelines.desk import Fault
 from ramify.teams.data.pipelines.operators.calls import named, unquoted
 from ramify.teams.data.pipelines.operators.subject import Subject, listed, written
-from ramify.teams.data.words import mention, stems
+from ramify.words import mention, stems
 
 
 def compute(on: Subject, *assignments: str) -> None:

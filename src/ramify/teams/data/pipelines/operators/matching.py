@@ -11,7 +11,7 @@ from ramify.teams.data.pipelines.desk import Fault
 from ramify.teams.data.pipelines.operators.calls import items, named, unquoted
 from ramify.teams.data.pipelines.operators.subject import Subject, one_of, written
 from ramify.teams.data.pipelines.planning.naming import columns_named
-from ramify.teams.data.words import mention, squash, stems
+from ramify.words import mention, squash, stems
 
 _LEAST_LIKENESS = 0.7
 _LINES_UP = 0.7

@@ -8,7 +8,7 @@ from ramify.teams.data.catalogue import ColumnFacts
 from ramify.teams.data.pipelines.desk import Fault
 from ramify.teams.data.pipelines.operators.calls import items, unquoted
 from ramify.teams.data.pipelines.operators.subject import Subject, listed, number, one_of, over, written
-from ramify.teams.data.words import mention, stems
+from ramify.words import mention, stems
 
 _METHODS = {"iqr": "IQR|quartile", "z": "standard deviation|z[- ]?score|sigma"}
 _NAMES_NO_KEY = r"(drop|remove|delete)( the| any| all)? duplicate(s| rows)\W*"

@@ -10,7 +10,7 @@ from ramify.teams.data.pipelines.desk import Fault
 from ramify.teams.data.pipelines.operators.calls import items, unquoted
 from ramify.teams.data.pipelines.operators.columns import pairs
 from ramify.teams.data.pipelines.operators.subject import Subject, listed, written
-from ramify.teams.data.words import squash
+from ramify.words import squash
 
 _MOST_COLUMNS = 300
 _NO_EMPTY_CELLS = re.compile(

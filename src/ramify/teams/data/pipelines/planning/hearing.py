@@ -8,7 +8,7 @@ from ramify.teams.data.pipelines.planning.clauses import is_an_order
 from ramify.teams.data.pipelines.planning.naming import code_names
 from ramify.teams.data.pipelines.planning.survey import Survey
 from ramify.teams.data.pipelines.planning.work import work_in
-from ramify.teams.data.words import squash
+from ramify.words import squash
 
 _SURE = 0.78
 _LIKELY = 0.65

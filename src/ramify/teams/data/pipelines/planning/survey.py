@@ -11,7 +11,7 @@ from ramify.teams.data.catalogue import Catalogue, ColumnFacts, TableFacts
 from ramify.teams.data.pipelines.bench import at_bench
 from ramify.teams.data.pipelines.desk import Desk
 from ramify.teams.data.pipelines.operators.matching import like_columns
-from ramify.teams.data.words import squash
+from ramify.words import squash
 
 _MOST_TABLES_COMPARED = 8
 

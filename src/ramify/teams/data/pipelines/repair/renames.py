@@ -10,7 +10,7 @@ from ramify.recipes.query import kind_of
 from ramify.teams.data.pipelines.operators.subject import written
 from ramify.teams.data.pipelines.repair.changes import Finding, Mend
 from ramify.teams.data.pipelines.repair.patient import Patient
-from ramify.teams.data.words import split, squash, stem
+from ramify.words import split, squash, stem
 
 MOST_TRIED = 12
 _SAY_LITTLE = {"id", "key", "code", "no", "number", "name", "date", "at", "on", "of", "type", "is"}

@@ -17,7 +17,7 @@ from ramify.teams.data.pipelines.repair.patient import Patient
 from ramify.teams.data.pipelines.repair.renames import find_renamed
 from ramify.teams.data.pipelines.repair.step_faults import find_unnamed_column
 from ramify.teams.data.pipelines.repair.units import unit_mends
-from ramify.teams.data.words import squash
+from ramify.words import squash
 
 _LAST = ("reference", "matches", "key")
 """They may only follow from another drift."""

@@ -18,7 +18,7 @@ from ramify.teams.data.pipelines.repair.renames import (
     spare_columns,
     which_column,
 )
-from ramify.teams.data.words import squash
+from ramify.words import squash
 
 _MISSING = re.compile(
     r"""[Cc]olumn (?:named |with name )?"([^"]+)" (?:(?:in \w+ list )?not found|does not|referenced)|"""

@@ -26,7 +26,7 @@ from ramify.teams.data.pipelines.ways import by_sql
 from ramify.teams.data.pipelines.ways.blanks import Blanks, Slot
 from ramify.teams.data.pipelines.ways.explained_columns import explained, grain_of, values_named
 from ramify.teams.data.pipelines.ways.sql_examples import EXAMPLES, idioms_for
-from ramify.teams.data.words import A_COUNT, split, squash
+from ramify.words import A_COUNT, split, squash
 
 _LED = """You build the table that is asked for with one DuckDB SELECT, a line for each column.
 Follow every detail. Tables are joined for you: name only the main one, and write the others' columns as

@@ -18,7 +18,7 @@ from ramify.teams.data.pipelines.ways.blanks import Blanks, Slot
 from ramify.teams.data.pipelines.ways.operator_grammar import PASS, grammar_for
 from ramify.teams.data.pipelines.ways.prompting import DATA_IS_DATA, code_in, taught
 from ramify.teams.data.pipelines.ways.query_checks import unmet_conditions
-from ramify.teams.data.words import mention, stems
+from ramify.words import mention, stems
 
 _FREE = f"""You carry out one instruction about tables with the operators below.
 Reply with a block of calls, one to a line, as in fill(orders, amount, median, by = [region]).

@@ -15,7 +15,7 @@ from ramify.teams.data.pipelines.ways.prompting import DATA_IS_DATA, code_in, ta
 from ramify.teams.data.pipelines.ways.python_checks import check_figures, unused_methods
 from ramify.teams.data.pipelines.ways.python_examples import ANALYSES, SETTING, TABLES
 from ramify.teams.data.pipelines.ways.python_mending import Script
-from ramify.teams.data.words import mention, stems
+from ramify.words import mention, stems
 
 _FREE = f"""You work on tables with Python: pandas, NumPy, SciPy, scikit-learn and matplotlib.
 There is no network, and no file. Each table is already a DataFrame under the name shown.

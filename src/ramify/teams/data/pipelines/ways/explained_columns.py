@@ -5,7 +5,7 @@ import re
 from ramify.teams.data.catalogue import Catalogue, ColumnFacts, TableFacts, literal
 from ramify.teams.data.grounding.schema import spelt
 from ramify.teams.data.pipelines.planning.order import Order
-from ramify.teams.data.words import is_within, split, squash, stem, stems
+from ramify.words import is_within, split, squash, stem, stems
 
 _WIDE_WITH_A_GRAIN = 4
 _GRAIN = re.compile(

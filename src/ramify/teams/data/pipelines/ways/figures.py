@@ -9,7 +9,7 @@ from ramify.teams.data.mending.draft import Draft, column_node
 from ramify.teams.data.pipelines.desk import Desk
 from ramify.teams.data.pipelines.planning.naming import said_of
 from ramify.teams.data.pipelines.planning.order import Order
-from ramify.teams.data.words import A_COUNT, count_of, is_within, mention, split, stems
+from ramify.words import A_COUNT, count_of, is_within, mention, split, stems
 
 _DECIMALS = re.compile(
     rf"\b{A_COUNT}[ -](?:decimal|dp\b|d\.p\.|places?\b)|\bround\w* (?:\w+ )?to (?:the nearest )?(?:(cent|"

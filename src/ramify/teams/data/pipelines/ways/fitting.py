@@ -14,7 +14,7 @@ from ramify.teams.data.pipelines.desk import Fault
 from ramify.teams.data.pipelines.operators.subject import written
 from ramify.teams.data.pipelines.planning.naming import code_names
 from ramify.teams.data.pipelines.planning.order import Order
-from ramify.teams.data.words import is_within, squash, stems
+from ramify.words import is_within, squash, stems
 
 _NO_LONGER_ITSELF = "(un)?pivoted|summed|tested|described|outlying"
 

@@ -7,7 +7,7 @@ from sqlglot import exp
 from ramify.teams.data.catalogue import literal
 from ramify.teams.data.mending.draft import Draft, column_node, own
 from ramify.teams.data.pipelines.bench import Bench
-from ramify.teams.data.words import stems
+from ramify.words import stems
 
 _VOID = re.compile(r"cancell?ed|refunded|returned|void(ed)?|failed", re.I)
 _MAY_NARROW = re.compile(

@@ -11,7 +11,7 @@ from ramify.teams.data.pipelines.desk import Fault
 from ramify.teams.data.pipelines.forms import Blank
 from ramify.teams.data.pipelines.ways.python_idioms import Idioms
 from ramify.teams.data.pipelines.ways.python_imports import imports_for
-from ramify.teams.data.words import squash
+from ramify.words import squash
 
 _CAN_OMIT_GAPS = frozenset(
     """shapiro skew kurtosis zscore ttest_ind ttest_1samp ttest_rel mannwhitneyu f_oneway normaltest kstest

@@ -11,7 +11,7 @@ from ramify.recipes.query import Query
 from ramify.teams.data.grounding.brief import Brief
 from ramify.teams.data.mending.draft import Draft
 from ramify.teams.data.pipelines.planning.order import Order
-from ramify.teams.data.words import split, squash
+from ramify.words import split, squash
 
 _ASKED: dict[str, tuple[type[exp.Expr], ...]] = {
     r"median": (exp.Median, exp.Quantile, exp.PercentileCont),

@@ -8,7 +8,7 @@ from ramify.teams.data.mending.draft import Draft, aggregates, column_node, conj
 from ramify.teams.data.mending.grouping import mend_grouping, resolve
 from ramify.teams.data.mending.repeats import aliases_in
 from ramify.teams.data.pipelines.planning.order import Order
-from ramify.teams.data.words import A_COUNT, count_of, mention, squash, stems
+from ramify.words import A_COUNT, count_of, mention, squash, stems
 
 _EXTREME = r"(most|least|fewest|best|worst|\w{3,}est)"
 _FIRST_FEW = re.compile(

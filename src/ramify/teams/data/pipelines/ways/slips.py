@@ -5,7 +5,7 @@ from sqlglot import exp
 
 from ramify.teams.data.catalogue import Catalogue, TableFacts
 from ramify.teams.data.mending.draft import aggregates, column_node
-from ramify.teams.data.words import split, squash, stem
+from ramify.words import split, squash, stem
 
 _STATISTICS: dict[str, type[exp.AggFunc]] = {
     **dict.fromkeys(["avg", "mean", "average"], exp.Avg),

@@ -1,4 +1,4 @@
-"""Comparing the words of a question with the names and values in the data."""
+"""Comparing the words of a question with names and values."""
 
 import re
 import unicodedata

@@ -1,9 +1,10 @@
-"""Finds phrases such as "last month" in a question, and works out their days."""
+"""Finds phrases such as "last month" in a text, and works out their days."""
 
 import calendar
 import re
 from collections.abc import Callable
 from datetime import date, timedelta
+from functools import cache
 
 from pydantic import BaseModel
 
@@ -22,6 +23,8 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _NUMBERS = {word: at for at, word in enumerate(_SMALL.split(), 1)} | {
     word: 10 * at for at, word in enumerate(_TENS.split(), 2)
 }
+_DAY_NAMES = "monday mon|tuesday tues tue|wednesday wed|thursday thurs thu|friday fri|saturday weekend|sunday"
+_WEEKDAYS = {name: at for at, names in enumerate(_DAY_NAMES.split("|")) for name in names.split()}
 _QUARTERS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "last": 4, "final": 4}
 
 _COMPOUND = rf"(?:{_TENS.replace(' ', '|')})[ -](?:{_SMALL.replace(' ', '|')})"
@@ -51,10 +54,13 @@ class Period(BaseModel):
     """Inclusive."""
 
 
-def find_periods(text: str, today: date) -> list[Period]:
-    """The relative periods that `text` names, in its order, each once. Weeks start on Monday."""
+def find_periods(text: str, today: date, *, spoken: bool = False) -> list[Period]:
+    """The relative periods that `text` names, in its order, each once. Weeks start on Monday.
+
+    With `spoken`, also those that are too loose to filter a table by, such as "a few days ago".
+    """
     found: dict[tuple[int, int], Period] = {}
-    for pattern, resolve in _RULES:
+    for pattern, resolve in _rules(spoken):
         for match in pattern.finditer(text):
             overlaps = any(match.start() < end and start < match.end() for start, end in found)
             if overlaps or not _is_relative(match):
@@ -163,6 +169,30 @@ def _named_day(parts: dict[str, str], today: date) -> Span:
     return whole("day", today + _DAY * {"yesterday": -1, "today": 0, "tomorrow": 1}[parts["day"]])
 
 
+def _nearest_weekday(parts: dict[str, str], today: date) -> Span:
+    """Last Friday is the latest before today, next Friday the first after, and this Friday this week's."""
+    weekday, length = _WEEKDAYS[parts["weekday"]], _DAY * (parts["weekday"] == "weekend")
+    first = today + _DAY * (weekday - today.weekday())
+    if parts["step"] in ("last", "past") and first + length >= today:
+        first -= 7 * _DAY
+    elif parts["step"] in ("next", "coming") and first <= today:
+        first += 7 * _DAY
+    return first, first + length
+
+
+def _weekends_ago(parts: dict[str, str], today: date) -> Span:
+    return _nearest_weekday(parts | {"step": "last"}, today - 7 * _DAY * (_count(parts) - 1))
+
+
+def _a_while_ago(parts: dict[str, str], today: date) -> Span:
+    most = 2 if parts["some"].startswith("couple") else 5
+    return _ago(parts | {"count": str(most)}, today)[0], _ago(parts | {"count": "2"}, today)[1]
+
+
+def _from_now(parts: dict[str, str], today: date) -> Span:
+    return whole(parts["unit"], _moved(today, parts["unit"], _count(parts)))
+
+
 _PHRASES: list[tuple[str, Callable[[dict[str, str], date], Span]]] = [
     (_MONTH + _OF_YEAR, _month_of_year),
     (_QUARTER + _OF_YEAR, _quarter_of_year),
@@ -178,7 +208,21 @@ _PHRASES: list[tuple[str, Callable[[dict[str, str], date], Span]]] = [
     (r"(?P<day>yesterday|today|tomorrow)", _named_day),
 ]
 """Where two overlap, the earlier wins."""
-_RULES = [
-    (re.compile(rf"\b(?:{phrase})\b".replace("[ -]", r"[\s-]").replace(" ", r"\s+"), re.IGNORECASE), resolve)
-    for phrase, resolve in _PHRASES
+_SPOKEN_PHRASES: list[tuple[str, Callable[[dict[str, str], date], Span]]] = [
+    (r"day after tomorrow", lambda _, today: whole("day", today + 2 * _DAY)),
+    (r"last night", lambda _, today: whole("day", today - _DAY)),
+    (r"tonight|this (?:morning|afternoon|evening)", lambda _, today: (today, today)),
+    (rf"(?:this )?(?P<step>past|coming|last|next|this) (?P<weekday>{'|'.join(_WEEKDAYS)})", _nearest_weekday),
+    (rf"(?:{_COUNT}|a) (?P<weekday>weekend)s? ago", _weekends_ago),
+    (rf"(?:a )?(?P<some>few|couple(?: of)?|several) {_UNIT}s (?:ago|back)", _a_while_ago),
+    (r"the other day", lambda _, today: (today - 7 * _DAY, today - _DAY)),
+    (rf"(?:{_COUNT}|a) {_UNIT}s? from now", _from_now),
 ]
+
+
+@cache
+def _rules(spoken: bool) -> list[tuple[re.Pattern[str], Callable[[dict[str, str], date], Span]]]:
+    return [
+        (re.compile(rf"\b(?:{phrase})\b".replace("[ -]", r"[\s-]").replace(" ", r"\s+"), re.I), resolve)
+        for phrase, resolve in [*(_SPOKEN_PHRASES if spoken else ()), *_PHRASES]
+    ]

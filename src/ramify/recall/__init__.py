@@ -1,0 +1,1 @@
+"""One hybrid index, and on it memory, experience and the catalogue of tools and skills."""
