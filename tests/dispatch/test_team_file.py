@@ -110,3 +110,44 @@ def test_a_damaged_file_loads_or_is_refused_with_a_line(file):
             assert ", line " in str(error)
             refused += 1
     assert 50 < refused < 200
+
+
+API = """\
+openapi: 3.1.0
+info: {title: Desk}
+paths: {/words: {post: {operationId: add}}}
+components: {securitySchemes: {login: {type: http, scheme: basic}}}
+"""
+
+
+def with_apis(file, apis):
+    (file.parent / "desk.yaml").write_text(API)
+    file.write_text(
+        f"agents:\n  clerk:\n    description: Files words.\n    plan: false\n    openapi: {apis}\n"
+    )
+    return ramify.load_agent(file)
+
+
+def test_an_agent_names_apis_by_path_or_with_options(file):
+    login = "auth: {login: {username: ann, password: '${DESK_PASSWORD}'}}"
+    options = f"prefix: own_, base_url: 'http://127.0.0.1', approval: yes, timeout: 5, {login}"
+    agent = with_apis(file, f"[desk.yaml, {{document: desk.yaml, {options}}}]")
+    model = ScriptedModel([tool_call("own_add")])
+    assert ramify.run(agent, "go", model=model, on_question=None).status == "paused"
+    assert [tool.name for tool in model.requests[0].tools] == ["add", "own_add"]
+
+
+@pytest.mark.parametrize(
+    ("apis", "complaint"),
+    [
+        ("lost.yaml", "cannot read .*lost.yaml"),
+        ("https://a.test/api.yaml", "must be a file"),
+        ("{prefix: a}", "needs a `document:`"),
+        ("{document: desk.yaml, baseurl: a}", "Did you mean 'base_url'"),
+        ("{document: desk.yaml, auth: {key: a}}", "Its schemes are: login"),
+        ("{document: desk.yaml, auth: &a {login: *a}}", "a secret must be text"),
+    ],
+)
+def test_an_error_in_an_api_names_its_line(file, apis, complaint):
+    with pytest.raises(ramify.UsageError, match=f"team.yaml, line 5: .*{complaint}"):
+        with_apis(file, apis)

@@ -22,6 +22,7 @@ from ramify.kernel.grants import Grants
 from ramify.kernel.task import Task
 from ramify.models.outputs import output_format
 from ramify.tools.mcp.toolset import McpServers
+from ramify.tools.openapi.toolset import OpenApi
 from ramify.tools.protocol import Toolset
 
 T = TypeVar("T")
@@ -37,6 +38,7 @@ _OPTIONS = (
     "rules",
     "tools",
     "mcp",
+    "openapi",
     "team",
     "output",
     "checks",
@@ -47,6 +49,7 @@ _OPTIONS = (
     *_FLAGS,
 )
 _REMOTE_OPTIONS = ("url", "description", "token", "timeout")
+_API_OPTIONS = ("document", "base_url", "auth", "approval", "timeout", "prefix")
 
 
 def load_agent(file: str | os.PathLike[str]) -> Agent[Any]:
@@ -97,7 +100,7 @@ class TeamFile:
         self._building.append(name)
         options = {option: self._option(option, value) for option, value in given.items()}
         self._building.pop()
-        options["tools"] = [*options.get("tools", ()), *options.pop("mcp", ())]
+        options["tools"] = [*options.get("tools", ()), *options.pop("mcp", ()), *options.pop("openapi", ())]
         self._built[name] = self._at(node, lambda: Agent(name, **options))
         return self._built[name]
 
@@ -133,6 +136,8 @@ class TeamFile:
             return Budget(**{name: document.number(limit, name) for name, limit in limits.items()})
         if option == "grants":
             return self._grants(node)
+        if option == "openapi":
+            return [self._api(item) for item in document.items(node)]
         read = {"tools": self._tool, "mcp": self._servers, "team": self._member, "checks": self._function}[
             option
         ]
@@ -146,6 +151,30 @@ class TeamFile:
 
     def _servers(self, node: yaml.Node, name: str) -> object:
         return self._at(node, lambda: McpServers(self._folder / os.path.expanduser(name)))  # noqa: PTH111
+
+    def _api(self, node: yaml.Node) -> OpenApi:
+        document = self._document
+        is_path = isinstance(node, yaml.ScalarNode)
+        given = {"document": node} if is_path else document.fields(node, "an API", _API_OPTIONS)
+        if "document" not in given:
+            document.refuse(node, "an API needs a `document:`, the path of its OpenAPI file.")
+        read: dict[str, Callable[[yaml.Node], Any]] = {
+            "auth": self._auth,
+            "approval": lambda value: document.flag(value, "approval"),
+            "timeout": lambda value: self._option("timeout", value),
+        }
+        options: dict[str, Any] = {
+            name: read[name](value) if name in read else document.text(value, name)
+            for name, value in given.items()
+        }
+        if "://" in (name := options.pop("document")):
+            document.refuse(given["document"], "an API's document must be a file. Download it.")
+        return self._at(node, lambda: OpenApi(self._folder / os.path.expanduser(name), **options))  # noqa: PTH111
+
+    def _auth(self, node: yaml.Node, depth: int = 0) -> object:
+        if depth == 2 or not isinstance(node, yaml.MappingNode):
+            return self._document.text(node, "a secret")
+        return {name: self._auth(one, depth + 1) for name, one in self._document.fields(node, "auth").items()}
 
     def _member(self, node: yaml.Node, name: str) -> Task[..., Any]:
         if name in self._building:

@@ -24,7 +24,7 @@ def _pattern(validator: object, pattern: str, value: object, schema: object) -> 
         return
 
 
-_Validator = validators.extend(Draft202012Validator, {"pattern": _pattern})
+_Validator = validators.extend(Draft202012Validator, {"pattern": _pattern})  # type: ignore[no-untyped-call]
 
 
 def checked_arguments(operation: Operation, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -28,7 +28,7 @@ class Credential:
     parts: dict[str, str] = field(repr=False)
     """A `secret`, a login or a client."""
     variables: list[str] = field(repr=False)
-    """The values that were filled into them."""
+    """The values that were filled into a key, as in `Token key=${KEY}`."""
 
 
 class Credentials:
@@ -90,9 +90,9 @@ class Credentials:
             filled = {part: variables.fill(value).strip("\r\n") for part, value in parts.items()}
         except UsageError as error:
             raise UsageError(f"the auth for {name} of {self._api.title}: {error}") from None
-        public = {filled.get("username"), filled.get("client_id"), filled.get("token_url")}
-        used = [value.strip() for value in variables.used.values() if value.strip() not in public]
-        return Credential(name, self._api.schemes[name], scopes, filled, used)
+        scheme = self._api.schemes[name]
+        keys = [value.strip() for value in variables.used.values() if scheme.kind == "key"]
+        return Credential(name, scheme, scopes, filled, keys)
 
     def _source(self, name: str) -> str:
         scheme, variable = self._api.schemes[name], variable_name(self._api.title, name)

@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import JsonValue
 
@@ -92,6 +92,15 @@ def _read(root: Any, file: Path | None) -> Api:
         raise UsageError("its schemas are nested too deeply. Give the inner ones names, and $refs.") from None
 
 
+class _Entry(NamedTuple):
+    method: str
+    path: str
+    item: Node
+    """What the operations on its path share."""
+    raw: Node
+    parameters: list[Node]
+
+
 class _Reader:
     def __init__(self, root: Node, file: Path | None) -> None:
         self._root, self._file = root, file
@@ -99,43 +108,43 @@ class _Reader:
         self._schemas = Schemas(self._references)
         self._views = Views(self._schemas)
         self._inputs = InputReader(self._schemas, self._views)
-        self._security = Security(root, self._references)
 
     def api(self) -> Api:
-        followed = self._references.followed
-        items = {path: followed(item) for path, item in followed(self._root.get("paths")).items()}
-        found = [
-            (method.upper(), path, item, followed(raw))
-            for path, item in items.items()
-            for method, raw in item.items()
-            if method.lower() in _METHODS and isinstance(raw, dict) and not path.startswith("x-")
-        ]
-        if not found:
+        entries = list(self._entries())
+        if not entries:
             raise UsageError("it has no operation. List some under `paths`.")
-        names, states_security = Names(), any(raw.get("security") for *_, raw in found)
-        operations = []
-        for method, path, item, raw in found:
-            wanted = plain_name(text(raw.get("operationId"))) or operation_name(method, path)
-            name = names.take(wanted, method.lower())
-            operations.append(self._operation(name, method, path, item, raw, states_security))
-        info = followed(self._root.get("info"))
+        security = Security(self._root, self._references, [(one.raw, one.parameters) for one in entries])
+        names = Names()
+        operations = [self._operation(entry, names, security) for entry in entries]
+        info = mapping(self._root.get("info"))
         return Api(
             title=brief(info.get("title"), 200) or (self._file.stem if self._file else "API"),
             description=brief(info.get("description") or info.get("summary"), 4 * _LONGEST_DESCRIPTION),
             operations=operations,
-            schemes=self._security.schemes,
+            schemes=security.schemes,
             warnings=list(self._schemas.warnings),
             digest=hashlib.sha256(json.dumps(self._references.documents).encode()).hexdigest(),
         )
 
-    def _operation(
-        self, name: str, method: str, path: str, item: Node, raw: Node, states_security: bool
-    ) -> Operation:
+    def _entries(self) -> Iterator[_Entry]:
         followed = self._references.followed
-        both = map(followed, listed(item.get("parameters")) + listed(raw.get("parameters")))
-        declared = list({_identity(one): one for one in both}.values())
-        security = self._security.requirements(raw, declared, states_security)
-        declared = [one for one in declared if not self._security.is_credential(one, security)]
+        for path, written in followed(self._root.get("paths")).items():
+            item = {} if path.startswith("x-") else followed(written)
+            for method in item:
+                if method.lower() in _METHODS and isinstance(item[method], dict):
+                    raw = followed(item[method])
+                    both = map(followed, listed(item.get("parameters")) + listed(raw.get("parameters")))
+                    parameters = {_identity(one): one for one in both}
+                    yield _Entry(method.upper(), path, item, raw, list(parameters.values()))
+
+    def _operation(self, entry: _Entry, names: Names, security: Security) -> Operation:
+        method, path, item, raw, declared = entry
+        followed = self._references.followed
+        name = names.take(
+            plain_name(text(raw.get("operationId"))) or operation_name(method, path), method.lower()
+        )
+        requirements = security.requirements(raw, declared)
+        declared = [one for one in declared if not security.is_credential(one, requirements)]
         consumes = texts(raw.get("consumes", self._root.get("consumes")))
         body, in_body = self._inputs.body(
             followed(raw.get("requestBody")) or swagger_body(declared, consumes)
@@ -161,7 +170,7 @@ class _Reader:
             inputs=inputs,
             body=body,
             accepts=accepts,
-            security=security,
+            security=requirements,
             full_schema=partial(self._views.in_full, schema),
         )
 

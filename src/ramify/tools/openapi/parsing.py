@@ -66,7 +66,7 @@ def _parse_yaml(text: str) -> Any:
     try:
         for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
             if problem := builder.take(type(event).__name__, event):
-                raise UsageError(f"line {event.start_mark.line + 1}: {problem}")
+                raise UsageError(f"line {getattr(event.start_mark, 'line', 0) + 1}: {problem}")
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         raise UsageError(

@@ -36,7 +36,7 @@ class Reply:
             told = {
                 name: self.headers[name] for name in _TELLING_HEADERS if self.headers.get(name, "0") != "0"
             }
-            return Result(value=secrets.hide({"status": self.status, **told}))
+            return Result(value={"status": self.status, **secrets.hide(told)})
         media = self.headers.get("content-type", "")
         if is_json(media) or is_text(media) or (not media and re.match(rb"\s*[{\[]", self.content)):
             return Result(value=secrets.hide(self.value()))

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import warnings
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,7 +21,7 @@ from ramify.kernel.errors import Rejected
 from ramify.kernel.task import Task
 from ramify.tools.openapi.credentials import Auth, Credentials
 from ramify.tools.openapi.document import Operation, api_from, read_api
-from ramify.tools.openapi.names import variable_name
+from ramify.tools.openapi.names import Names, variable_name
 from ramify.tools.openapi.replies import Result
 from ramify.tools.openapi.request import Request, request_for
 from ramify.tools.openapi.servers import address_for, checked_address
@@ -35,6 +37,7 @@ class OpenApi:
     `base_url` takes the place of the servers that it names. `auth` is a secret, or secrets by the names of
     its security schemes; without it they come from `RAMIFY_API_<TITLE>_<SCHEME>`.
     With `approval`, the person is asked before each call other than GET and HEAD.
+    `prefix` goes before each tool's name, to tell apart those of two APIs.
     """
 
     def __init__(
@@ -45,6 +48,7 @@ class OpenApi:
         auth: Auth | None = None,
         approval: bool = False,
         timeout: float = 60,
+        prefix: str = "",
     ) -> None:
         if isinstance(document, Mapping):
             self._api = api_from(document)
@@ -56,25 +60,32 @@ class OpenApi:
             raise UsageError(f"approval must be True or False, not {approval!r}.")
         if not (isinstance(timeout, int | float) and timeout > 0):
             raise UsageError(f"timeout must be a number of seconds above zero, not {timeout!r}.")
+        if not isinstance(prefix, str) or not re.fullmatch(r"([A-Za-z_][A-Za-z0-9_]*)?", prefix):
+            raise UsageError(f"prefix must be letters, digits and _, like 'shop_', not {prefix!r}.")
+        names = Names()
+        self._operations = [
+            replace(one, spec=one.spec.model_copy(update={"name": names.take(prefix + one.spec.name, "")}))
+            for one in self._api.operations
+        ]
         self._base_url = None if base_url is None else checked_address(base_url, "base_url")
         self._credentials = Credentials(self._api, auth)
-        self._approval, self._timeout = approval, timeout
+        self._approval, self._timeout, self._prefix = approval, timeout, prefix
         for warning in self._api.warnings:
             warnings.warn(f"{self._api.title}: {warning}", stacklevel=2)
 
     @property
     def acts(self) -> bool:
-        return not all(operation.read_only for operation in self._api.operations)
+        return not all(operation.read_only for operation in self._operations)
 
     def identity(self) -> str:
         """A changed secret does not make it another API."""
-        return repr((self._api.digest, self._base_url, self._approval))
+        return repr((self._api.digest, self._base_url, self._approval, self._prefix))
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Sequence[Tool]]:
         link = _Link(self._api.title, self._base_url, self._credentials, self._timeout)
         try:
-            yield [_OperationTool(link, operation, self._approval) for operation in self._api.operations]
+            yield [_OperationTool(link, operation, self._approval) for operation in self._operations]
         finally:
             await link.close()
 

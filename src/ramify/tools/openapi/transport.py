@@ -1,5 +1,8 @@
 """Sending a request within the grants and a size limit. Credentials go to its own origin only."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from urllib.parse import unquote
 
@@ -18,7 +21,7 @@ _MOST_REDIRECTS = 5
 _REDIRECTS = (301, 302, 303, 307, 308)
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _READS = ("GET", "HEAD")
-_HEADERS = {"Accept-Encoding": "identity", "User-Agent": "ramify"}  # a compressed reply could be of any size
+_HEADERS = {"Accept-Encoding": "gzip", "User-Agent": "ramify"}
 
 
 class Transport:
@@ -34,7 +37,8 @@ class Transport:
             for _ in range(_MOST_REDIRECTS + 1):
                 url = _url(signed)
                 host = url.host
-                reply = await self._exchange(signed, url)
+                with _hidden_in_log(secrets):
+                    reply = await self._exchange(signed, url)
                 if reply.status not in _REDIRECTS or "location" not in reply.headers:
                     return reply
                 signed, keys = _redirected(signed, url, reply, keys, secrets)
@@ -75,6 +79,22 @@ class Transport:
         finally:
             await response.aclose()
         return Reply(response.status_code, dict(response.headers), bytes(content))
+
+
+@contextmanager
+def _hidden_in_log(secrets: Secrets) -> Iterator[None]:
+    """The library logs each URL, whose query may hold a key."""
+
+    def hide(record: logging.LogRecord) -> bool:
+        record.msg, record.args = secrets.hide(record.getMessage()), None
+        return True
+
+    logger = logging.getLogger("httpx2")
+    logger.addFilter(hide)
+    try:
+        yield
+    finally:
+        logger.removeFilter(hide)
 
 
 def _url(request: Request) -> httpx2.URL:
