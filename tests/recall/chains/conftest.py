@@ -54,12 +54,13 @@ def chains(store):
 
 @pytest.fixture
 def use_composite():
-    """What the model is told when it makes the call, and the run."""
+    """What the model is told when it makes the call or writes the plan, and the run."""
 
     def use(chain, sources, call, *, name="user", grants=None, **options):
-        agent = ramify.Agent(name, "Helps.", tools=[WithComposites([chain], *sources)], grants=grants)
+        tools, plans = [WithComposites([chain], *sources)], isinstance(call, str)
+        agent = ramify.Agent(name, "Helps.", tools=tools, grants=grants, plan=plans)
         model = ScriptedModel([call, "Done."])
-        run = ramify.run(agent, f"Do it: {call.arguments}", model=model, **options)
+        run = ramify.run(agent, f"Do it: {call if plans else call.arguments}", model=model, **options)
         return model.requests[-1].messages[-1].content, run
 
     return use

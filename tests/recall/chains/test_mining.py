@@ -227,6 +227,35 @@ def test_an_argument_that_the_model_worked_out_from_a_result_ends_the_chain(hist
     assert names(chains()) == ["get_order_then_get_customer"]
 
 
+def test_the_same_goal_three_times_does_not_make_a_worked_out_figure_a_constant(history, chains):
+    history([12, 12, 12], order, customer, lambda n: call("refund", order=f"A-{n}", amount=6.25))
+    assert names(chains()) == ["get_order_then_get_customer"]
+
+
+def test_a_constant_that_may_be_a_link_is_used_only_while_it_equals_the_result(solve, chains, use_composite):
+    tariff = {"fee": 20, "tax": 7}
+
+    def get_tariff() -> dict[str, int]:
+        return tariff
+
+    agent = ramify.Agent("agent", "Helps.", tools=[get_tariff, refund])
+    for n in (2, 3, 4):
+        solve(agent, f"A-{n}", call("get_tariff"), call("refund", order=f"A-{n}", amount=20), **YES)
+    (chain,) = chains()
+    tariff["fee"] = 5
+    said, _ = use_composite(chain, [get_tariff, refund], call(chain.name, order="A-9"), **YES)
+    assert 'only been called when tariff["fee"] is 20' in said
+    assert len(done) == 3
+
+
+def test_a_planner_can_pick_from_a_composites_result(history, chains, use_composite):
+    history([2, 3, 4], order, customer)
+    (chain,) = chains()
+    plan = f'a = {chain.name}("A-9")\nanswer = notify(a["customer"]["email"], "Hi")'
+    use_composite(chain, TOOLS, f"```python\n{plan}\n```")
+    assert done == [("c-63@shop.example", "Hi")]
+
+
 def test_coincidences_are_not_links(solve, chains):
     def first(word: str) -> dict:
         return {"word": word + "!", "page": 1, "more": True, "note": "", "size": 10, "count": len(word)}

@@ -13,6 +13,7 @@ import yaml
 
 import ramify
 from ramify.cli.main import main
+from ramify.dispatch.agent_teams import as_team
 from ramify.recall.chains import chain_skill
 from ramify.recall.chains.solved import chain_of
 from ramify.teams.data import team
@@ -70,6 +71,7 @@ def nothing() -> str:
 
 
 seller = ramify.Agent("seller", "Sells.", tools=[price, charge, nothing])
+careful = ramify.Agent("careful", "Asks first.", tools=[ramify.tool(approval=True)(nothing)])
 
 
 @pytest.fixture(autouse=True)
@@ -129,7 +131,10 @@ def test_a_scripts_run_becomes_a_skill_whose_own_page_runs_it_elsewhere(skills, 
         3,
         ["order_id"],
     )
-    assert "from shop import refund" in Path(found["skill"]["folder"], f"{found['name']}.py").read_text()
+    assert (
+        "from shop import get_order, refund"
+        in Path(found["skill"]["folder"], f"{found['name']}.py").read_text()
+    )
     assert main(["skills", "find", "--out", "found"]) == 0
     shown = capsys.readouterr()
     assert "clerk: 3 goals" in shown.out
@@ -172,6 +177,22 @@ def test_a_leads_plan_is_flattened_to_the_calls_of_its_members(solve, save):
     skill, _, _ = save(run)
     assert list(skill.signature.parameters) == ["item", "amount", "note"]
     assert ramify.run(skill, "mug", 1.5, "ta").output == {"price_result": 3.25, "charge_result": "1.5: ta"}
+
+
+def test_a_function_that_was_made_a_tool_elsewhere_keeps_its_approval(solve, save):
+    lead = ramify.Agent("lead", "Leads.", team=[careful], plan=False)
+    replies = call("careful", goal="Do nothing."), call("nothing"), "I did."
+    skill, _, _ = save(solve(lead, "Go.", *replies, on_question=lambda _: "yes"))
+    assert ramify.run(skill, on_question=None).status == "paused"
+
+
+def test_the_servers_of_a_job_come_from_its_file(save):
+    unruly = Path(__file__).parents[2] / "tools" / "unruly_server.py"
+    Path("mcp.json").write_text(json.dumps({"unruly": {"command": sys.executable, "args": [str(unruly)]}}))
+    model = ScriptedModel([call("echo", text='{"n": 2.5}'), call("charge", amount=2.5, note=""), "Done."])
+    job = ramify.Job(goal="Charge what it echoes.", mcp="mcp.json")
+    skill, _, _ = save(ramify.run(as_team(seller, uses_files=False), job, model=model))
+    assert ramify.run(skill, '{"n": 7}').output == {"echo_result": '{"n": 7}', "charge_result": "7.0: "}
 
 
 def test_text_stays_text(solve, save):

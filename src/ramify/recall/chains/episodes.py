@@ -29,6 +29,10 @@ class Call:
     """The calls of the agent that it delegated to."""
     defined_at: str | None = None
     """`module:name`, for a tool that is the user's own function."""
+    holder: tuple[str, str] = ("", "")
+    """The module and the name of the agent that has the tool."""
+    is_protected: bool = False
+    """It needed approval, or went in the ledger of what happens once."""
     server: str | None = None
     sandboxed: bool = False
     in_composite: bool = False
@@ -49,8 +53,6 @@ class Call:
 class Episode:
     run: str
     agent: str
-    module: str | None
-    """Where the agent is defined."""
     goal: str
     given: Knowledge
     """The goal, and whatever came with it."""

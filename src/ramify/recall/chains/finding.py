@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from ramify.journal.events import RunEnded
@@ -16,7 +16,8 @@ from ramify.recall.chains.reading import RecordedRun, is_refusal
 _SECONDS = 2.0
 """For reading, and again for mining."""
 _MOST_EVENTS = 50_000
-_MOST_EPISODES = 500
+_MOST_CALLS = 3000
+"""Of one agent."""
 _MOST_REMEMBERED = 10_000
 _agents_in: dict[tuple[str, float], frozenset[str]] = {}
 """By a run's id and the time of its end, so that a run of other agents is read only once."""
@@ -31,13 +32,15 @@ def recurring(
     store: Store, agent_name: str | None, *, most_runs: int = 200, seconds: float = _SECONDS
 ) -> list[Found]:
     episodes: dict[str, list[Episode]] = defaultdict(list)
+    calls: Counter[str] = Counter()
     deadline = time.monotonic() + seconds
     for record in store.records(limit=most_runs):
         if time.monotonic() > deadline:
             break
         try:
             for episode in _episodes_in(store, record, agent_name):
-                if episode.calls and len(episodes[episode.agent]) < _MOST_EPISODES:
+                calls[episode.agent] += len(episode.calls)
+                if episode.calls and calls[episode.agent] <= _MOST_CALLS:
                     episodes[episode.agent].append(episode)
                 if time.monotonic() > deadline:
                     break

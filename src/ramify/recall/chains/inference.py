@@ -97,10 +97,16 @@ class _Inference:
         value, in_goals = column[0], self._in_goals(column)
         if not varies(column):
             is_empty = not value and not isinstance(value, int | float)
-            is_default = is_default and not any(self._results(lambda other: same(other, value)))
-            if is_empty or is_default or not (in_goals or self._is_single):
+            if is_empty or is_default or not (in_goals or self._may_be_worked_out()):
                 return Constant(value=value)
         return self._parameter(name, column)
+
+    def _may_be_worked_out(self) -> bool:
+        """A value that never changed is shown to be a constant only if something else did change."""
+        return self._is_single or (
+            not varies([[call.arguments for call in one.calls] for one in self._occurrences])
+            and any(one.calls[self._step].turn > one.turn for one in self._occurrences)
+        )
 
     def _parameter(self, name: str, column: Column) -> Given:
         name = identifier(name, self._values)
@@ -156,7 +162,7 @@ class _Inference:
             is_first_turn = all(one.calls[self._step].turn == one.turn for one in self._occurrences)
             if is_first_turn or not varies(column) or not self._in_goals(_frame(column)[1]):
                 return None
-        if self._is_single and any(re.search(r"\d", gap[0]) for gap in gaps):
+        if self._may_be_worked_out() and any(re.search(r"\d", gap[0]) for gap in gaps):
             return None  # a figure of the model's own, which would go stale
         if any(varies(gap) and not self._in_goals(_frame(gap)[1]) for gap in gaps):
             return None

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from ramify.recall.chains.chain import Chain, Guard, Result, sources_in
-from ramify.recall.chains.episodes import Occurrence
+from pydantic import JsonValue
+
+from ramify.recall.chains.chain import Chain, Constant, Guard, Path, Result, sources_in
+from ramify.recall.chains.episodes import Call, Occurrence
 from ramify.recall.chains.replay import parameters_in
-from ramify.recall.chains.values import pick, same, varies
+from ramify.recall.chains.values import is_blank, is_number, pick, same, varies
 
 _LONGEST_LABEL = 40
 
@@ -29,6 +31,7 @@ def guarded(chain: Chain, occurrences: Sequence[Occurrence]) -> Chain:
         else:
             seen = _seen_before(number, occurrences)
         guards = [one for at in seen if at not in covered for one in _steady_parts(chain, at, occurrences)]
+        guards += [one for one in _look_alikes(chain, number, occurrences) if one not in guards]
         covered.update(seen)
         steps.append(step.model_copy(update={"guards": guards}))
     return chain.model_copy(update={"steps": steps})
@@ -57,25 +60,36 @@ def _seen_before(number: int, occurrences: Sequence[Occurrence]) -> list[int]:
 
 
 def _steady_parts(chain: Chain, number: int, occurrences: Sequence[Occurrence]) -> Iterator[Guard]:
-    """Flags, and also labels and counts if they stayed the same while the arguments changed."""
+    """Flags, and also labels and figures if they stayed the same while the arguments changed."""
     calls = [one.calls[number] for one in occurrences]
     passed_on = [one for step in chain.steps for one in sources_in(step) if isinstance(one, Result)]
     has_varied = varies([call.arguments for call in calls])
-    for path, value in calls[0].parts:
-        is_label = not value or isinstance(value, int) or (isinstance(value, str) and _is_label(value))
-        result = Result(step=number, path=path)
-        if not (isinstance(value, bool) or (has_varied and is_label)) or result in passed_on:
-            continue
-        if any(isinstance(key, int) for key in path) or (
-            not path and value is None and calls[0].effect == "some"
-        ):
-            continue
-        try:
-            if all(same(pick(call.result, path), value) for call in calls):
+    for path, value in calls[0].parts if calls[0].result is not None or calls[0].effect != "some" else ():
+        if (isinstance(value, bool) or (has_varied and _is_label(value))) and int not in map(type, path):
+            result = Result(step=number, path=path)
+            if result not in passed_on and _always_is(value, path, calls):
                 yield Guard(result=result, value=value)
-        except LookupError:
-            continue
 
 
-def _is_label(text: str) -> bool:
-    return len(text) <= _LONGEST_LABEL and not text.lstrip().startswith(("{", "["))
+def _look_alikes(chain: Chain, number: int, occurrences: Sequence[Occurrence]) -> Iterator[Guard]:
+    """A constant that always equalled an earlier result may be a link. While it does, either is right."""
+    constants = [one.value for one in sources_in(chain.steps[number]) if isinstance(one, Constant)]
+    for constant in (one for one in constants if not is_blank(one) and len(occurrences) > 1):
+        for earlier in range(number):
+            calls = [one.calls[earlier] for one in occurrences]
+            for path, value in calls[0].parts:
+                if same(value, constant) and _always_is(value, path, calls):
+                    yield Guard(result=Result(step=earlier, path=path), value=value)
+
+
+def _always_is(value: JsonValue, path: Path, calls: Sequence[Call]) -> bool:
+    try:
+        return all(same(pick(call.result, path), value) for call in calls)
+    except LookupError:
+        return False
+
+
+def _is_label(value: JsonValue) -> bool:
+    if isinstance(value, str):
+        return len(value) <= _LONGEST_LABEL and value.isprintable() and not value.startswith(("{", "["))
+    return not value or is_number(value)

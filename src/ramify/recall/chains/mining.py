@@ -84,7 +84,7 @@ class _Miner:
 
     def _extensions(self, occurrences: Sequence[Occurrence]) -> Iterator[list[Occurrence]]:
         """For each call that may come next, the occurrences that go on to it. The likeliest is first."""
-        options = {one: self._next_calls(one) for one in occurrences}
+        options = {one: self._next_calls(one) for one in occurrences if time.monotonic() <= self._deadline}
         extended = []
         for shape in dict.fromkeys(shape for calls in options.values() for shape in calls):
             if time.monotonic() > self._deadline:

@@ -24,5 +24,5 @@ def identifier(text: str, taken: Collection[str] = ()) -> str:
 
 
 def chain_name(tools: Sequence[str]) -> str:
-    whole = "_then_".join(tools)
+    whole = "_then_".join(tools) if len(tools) > 1 else f"{tools[0]}_skill"
     return whole if len(whole) <= 56 else f"{tools[0][:24]}_to_{tools[-1][:24]}_{digest(whole)[:4]}"

@@ -5,6 +5,7 @@ import json
 import keyword
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -31,26 +32,22 @@ class Origins:
     tools: list[str] = field(default_factory=list)
     """Python expressions."""
     borrows: bool = False
-    """Whether one of them is an agent, for its toolsets."""
+    """Whether one of them is an agent, for its tools."""
     missing: dict[str, str] = field(default_factory=dict)
     """The tools that the person must add, and why."""
 
 
 def origins_of(store: Store, record: RunRecord, episode: Episode, calls: Sequence[Call]) -> Origins:
     origins, servers = Origins(), _servers_file(store, record)
-    for call in calls:
+    for call in {call.tool: call for call in calls}.values():
         try:
             if call.sandboxed:
                 read, write = episode.sandbox or ([], [])
                 tool = f"ramify.Sandbox(read={literal(read)}, write={literal(write)})"
-            elif call.defined_at is not None:
-                module, _, name = call.defined_at.partition(":")
-                tool = _imported(origins, record, module, name, is_agent=False)
             elif call.server is not None and servers is not None:
                 tool = f"ramify.McpServers({literal(servers)})"
             else:
-                tool = _imported(origins, record, episode.module or "", episode.agent, is_agent=True)
-                origins.borrows = True
+                tool = _own_function(origins, record, call) or _lender(origins, record, *call.holder)
         except _Unreachable as reason:
             of_server = f"it is a tool of the MCP server {as_code(call.server)}, and " if call.server else ""
             origins.missing[call.tool] = f"{of_server}{reason}"
@@ -65,26 +62,45 @@ def _servers_file(store: Store, record: RunRecord) -> str | None:
     return str(Path(record.folder, listed)) if isinstance(listed, str) else None
 
 
-def _imported(origins: Origins, record: RunRecord, module: str, name: str, *, is_agent: bool) -> str:
-    folder, module, file = _located(record, module)
-    try:
-        statements = ast.parse(file.read_bytes()).body
-    except (OSError, SyntaxError, ValueError):
-        raise _Unreachable(f"{as_code(str(file))} cannot be read as Python now") from None
-    found = _agent_variable(statements, name) if is_agent else name
-    if found is None or not (
-        is_agent or any(isinstance(s, _Definition) and s.name == name for s in statements)
-    ):
-        subject = "its agent" if is_agent else "it"
-        raise _Unreachable(f"{subject} is not defined at the top level of {as_code(str(file))}")
-    if _runs_on_import(statements):
-        raise _Unreachable(
-            f"importing {as_code(str(file))} would start a run, "
-            'which belongs under `if __name__ == "__main__":`'
-        )
-    if "site-packages" not in folder.parts and str(folder) not in origins.folders:
-        origins.folders.append(str(folder))
-    return origins.imports.setdefault((module, found), identifier(found, [*origins.imports.values()]))
+def _own_function(origins: Origins, record: RunRecord, call: Call) -> str | None:
+    """Not a bare function that was made a tool elsewhere, which would lose its approval or its ledger."""
+    module, _, name = (call.defined_at or "").partition(":")
+    with suppress(_Unreachable):
+        found = _Module(record, module)
+        for one in found.statements:
+            if isinstance(one, _Definition) and one.name == name:
+                is_as_used = one.decorator_list or (name == call.tool and not call.is_protected)
+                return found.imported(name, origins) if is_as_used else None
+    return None
+
+
+def _lender(origins: Origins, record: RunRecord, module: str, agent: str) -> str:
+    found = _Module(record, module)
+    if (variable := _agent_variable(found.statements, agent)) is None:
+        raise _Unreachable(f"neither it nor its agent can be imported from {found.shown}")
+    origins.borrows = True
+    return found.imported(variable, origins)
+
+
+class _Module:
+    """One that is safe to import."""
+
+    def __init__(self, record: RunRecord, name: str) -> None:
+        self._folder, self._name, file = _located(record, name)
+        self.shown = as_code(str(file))
+        try:
+            self.statements = ast.parse(file.read_bytes()).body
+        except (OSError, SyntaxError, ValueError):
+            raise _Unreachable(f"{self.shown} cannot be read as Python now") from None
+        if _runs_on_import(self.statements):
+            raise _Unreachable(
+                f'importing {self.shown} would start a run, which belongs under `if __name__ == "__main__":`'
+            )
+
+    def imported(self, name: str, origins: Origins) -> str:
+        if "site-packages" not in self._folder.parts and str(self._folder) not in origins.folders:
+            origins.folders.append(str(self._folder))
+        return origins.imports.setdefault((self._name, name), identifier(name, [*origins.imports.values()]))
 
 
 def _located(record: RunRecord, module: str) -> tuple[Path, str, Path]:

@@ -1,8 +1,9 @@
 """Reading a run's journal as episodes."""
 
 import json
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ramify.journal import events as ev
@@ -12,7 +13,7 @@ from ramify.kernel.registry import TASK_PREFIX, find_task
 from ramify.kernel.task import Task
 from ramify.recall.chains.episodes import Call, Episode
 from ramify.recall.chains.schemas import properties_of, schema_digest
-from ramify.recall.chains.values import Knowledge, text_of
+from ramify.recall.chains.values import Knowledge, pattern_of, same, text_of
 from ramify.tools.functions import as_tool
 from ramify.tools.protocol import safe_name
 
@@ -21,6 +22,9 @@ _OF_A_REMOTE_AGENT = {"goal", "material"}
 _OF_THE_SANDBOX = {"code", "state", "inputs"}
 _COMPOSITES = "ramify.recall.chains."
 _TEAMS = ("ramify.dispatch.", "ramify.teams.", "ramify.recipes.")
+_RECENT = 50
+_ReadOnly = dict[tuple[str, str], bool]
+"""By MCP server and tool."""
 
 
 def is_refusal(output: object) -> bool:
@@ -37,10 +41,13 @@ class RecordedRun:
         self._fingerprints: dict[str, str] = {}
         self._identities: dict[tuple[str, str], str] = {}
         self._schemas: dict[str, dict[str, Any]] = {}
+        self._once: set[str] = set()
         for place, event in enumerate(store.events(run)):
             self._tree.add(event)
             if isinstance(event, ev.StepStarted):
                 self._began[event.step], self._fingerprints[event.step] = place, event.fingerprint
+            elif isinstance(event, ev.Observed) and event.key.startswith("once "):
+                self._once.add(json.loads(event.value)["tool"])
             elif isinstance(event, ev.StepFinished | ev.StepFailed):
                 self._ended[event.step] = place
                 for identity, fingerprint in event.relied_on.items():
@@ -63,16 +70,16 @@ class RecordedRun:
         inputs = self._inputs(agent)
         module = root_module if agent is self._tree.root else self._identity(agent).partition(":")[0]
         given = Knowledge(text_of([inputs["goal"], inputs["material"], inputs["after"]]))
-        episode = Episode(self._run, agent.name, module or None, str(inputs["goal"]), given, [])
-        episode.calls = self._calls_under(agent, episode)
+        episode = Episode(self._run, agent.name, str(inputs["goal"]), given, [])
+        episode.calls = self._calls_under(agent, episode, (module, agent.name))
         return episode
 
-    def _calls_under(self, agent: Node, episode: Episode) -> list[Call]:
+    def _calls_under(self, agent: Node, episode: Episode, holder: tuple[str, str]) -> list[Call]:
         accepted = sorted(_accepted(agent), key=lambda node: self._began.get(node.key, 0))
         episode.left_out += sum(node.kind == "tool" for node in {*agent.children} - {*accepted})
         calls: list[Call] = []
         turn: Node | None = None
-        read_only: dict[tuple[str, str], bool] = {}
+        read_only: _ReadOnly = {}
         for node in accepted:
             identity = self._identity(node)
             if node.kind == "model":
@@ -85,8 +92,9 @@ class RecordedRun:
                 episode.sandbox = [path for path in links.values() if path not in write], write
             elif turn is not None and (said := self._asked_for(turn)) is not None:
                 for part in _accepted(node) if identity.startswith(_COMPOSITES) else [node]:
-                    if call := self._call(part, turn, episode, read_only):
-                        call.unspoken = frozenset(_unspoken(call, said))
+                    if call := self._call(part, turn, episode, holder, read_only):
+                        is_planned = "tools" not in turn.stored_inputs
+                        call.unspoken = frozenset(_unspoken(call, said, calls, is_planned))
                         call.in_composite = part is not node
                         calls.append(call)
         kept = [
@@ -98,7 +106,7 @@ class RecordedRun:
         return kept
 
     def _call(
-        self, node: Node, turn: Node, episode: Episode, read_only: dict[tuple[str, str], bool]
+        self, node: Node, turn: Node, episode: Episode, holder: tuple[str, str], read_only: _ReadOnly
     ) -> Call | None:
         """None for one of Ramify's own chores."""
         began, identity = self._began.get(node.key, 0), self._identity(node)
@@ -112,10 +120,13 @@ class RecordedRun:
             call.obstacle = "failed"
             return call
         call.arguments, call.result = self._inputs(node), self._output(node)
+        call.holder = holder
+        call.is_protected = node.name in self._once or (node.kind == "tool" and "question" in kinds)
         if node.kind == "question":
             call.obstacle = "asked"
         elif is_chore or call.arguments.keys() >= _OF_AN_AGENT:
-            call.obstacle, call.inner = "delegated", self._calls_under(node, episode)
+            member = holder if is_chore else (identity.partition(":")[0], node.name)
+            call.obstacle, call.inner = "delegated", self._calls_under(node, episode, member)
         elif (node.kind == "task" and call.arguments.keys() == _OF_A_REMOTE_AGENT) or (
             "model" in kinds or identity.startswith(_TEAMS)
         ):
@@ -124,7 +135,7 @@ class RecordedRun:
             _unwrap(call, read_only)
         else:
             call.defined_at = ":".join(identity.split(":")[:2]) or None
-            call.effect = "some" if call.result is None else "unknown"
+            call.effect = "some" if call.result is None or node.name in self._once else "unknown"
             _look_up_effect(call, identity)
         if call.obstacle is None and (schema := self._offered(turn).get(call.tool)) is not None:
             call.schema_digest = schema_digest(schema)
@@ -164,7 +175,7 @@ def _accepted(node: Node) -> list[Node]:
     return [one for one in node.children if not one.superseded and one.attempt not in node.failed_attempts]
 
 
-def _unwrap(call: Call, read_only: dict[tuple[str, str], bool]) -> None:
+def _unwrap(call: Call, read_only: _ReadOnly) -> None:
     """The steps of Ramify's own toolsets hold more than the model gave and got."""
     inputs: Any = call.arguments
     output: Any = call.result
@@ -193,9 +204,18 @@ def _look_up_effect(call: Call, identity: str) -> None:
         call.effect = "some" if as_tool(task).ordered else "none" if is_pure else "undeclared"
 
 
-def _unspoken(call: Call, said: str) -> Iterator[str]:
+def _unspoken(call: Call, said: str, earlier: Sequence[Call], is_planned: bool) -> Iterator[str]:
+    """A plan may give a value by position, or by the name of a result."""
     for name, value in call.arguments.items() if call.defined_at else ():
-        written = json.dumps(value, ensure_ascii=False).strip('"').casefold().removesuffix(".0")
-        is_plain = not isinstance(value, list | dict) and " " not in written
-        if is_plain and name.casefold() not in said and written not in said:
+        if not is_planned:
+            is_spoken = f'"{name}"'.casefold() in said
+        else:
+            written = json.dumps(value, ensure_ascii=False).strip('"').casefold().removesuffix(".0")
+            is_spoken = (
+                isinstance(value, list | dict)
+                or " " in written
+                or any(re.search(pattern_of(word), said) for word in (name.casefold(), written))
+                or any(same(value, part) for one in earlier[-_RECENT:] for _, part in one.parts)
+            )
+        if not is_spoken:
             yield name

@@ -32,10 +32,10 @@ _TYPES = {
 def source_of(chain: Chain, function: str, description: str, origins: Origins, *, acts: bool) -> str:
     body = [*_body(chain, Wording(chain, [function]))]
     parameters = [f"{one.name}: {python_type(one)}" for one in chain.parameters]
-    imports = [
-        f"from {module} import {name}" + (f" as {alias}" if alias != name else "")
-        for (module, name), alias in origins.imports.items()
-    ]
+    imported: dict[str, list[str]] = {}
+    for (module, name), alias in origins.imports.items():
+        imported.setdefault(module, []).append(name if alias == name else f"{name} as {alias}")
+    imports = [f"from {module} import {', '.join(names)}" for module, names in imported.items()]
     standard = ["import json"] * any("json.loads(" in line for line in body)
     standard += ["import sys"] * bool(origins.folders)
     blocks = [
@@ -45,7 +45,7 @@ def source_of(chain: Chain, function: str, description: str, origins: Origins, *
         [*(f"sys.path.append({literal(folder)})" for folder in origins.folders), *imports],
         [
             *(f"# To do: add the function or the toolset that has {tool}." for tool in origins.missing),
-            *["# An agent here only lends its toolsets."] * origins.borrows,
+            *["# An agent here only lends its tools."] * origins.borrows,
             *_wrapped("TOOLS: list[Any] = [", origins.tools, "]", ""),
         ],
     ]

@@ -52,17 +52,15 @@ class Caller:
 async def open_tools(
     sources: Sequence[Callable[..., Any] | Toolset], *, needs: Sequence[str]
 ) -> AsyncIterator[Caller]:
-    """`sources` are functions and toolsets. An agent among them lends its toolsets, and is not run."""
+    """`sources` are functions and toolsets. An agent among them lends its own, and is not run."""
     async with AsyncExitStack() as stack:
-        tools: dict[str, Tool] = {}
+        opened: list[Tool] = []
         for source in sources:
+            opened += getattr(source, "_callables", ())
             for one in getattr(source, "_toolsets", [source]):
-                opened = (
-                    await stack.enter_async_context(one.open())
-                    if isinstance(one, Toolset)
-                    else [as_tool(one)]
-                )
-                tools = {tool.spec.name: tool for tool in opened if hasattr(tool, "spec")} | tools
+                is_set = isinstance(one, Toolset)
+                opened += await stack.enter_async_context(one.open()) if is_set else [as_tool(one)]
+        tools = {tool.spec.name: tool for tool in reversed(opened) if hasattr(tool, "spec")}
         if missing := [name for name in needs if name not in tools]:
             raise UsageError(
                 f"this skill needs {', '.join(missing)}. Add the function or toolset to TOOLS in its file."
