@@ -50,7 +50,7 @@ def assert_sound(operation):
         Draft202012Validator.check_schema(schema)
         used = re.findall(r'"\$ref": "#/\$defs/([^"]*)"', json.dumps(schema, allow_nan=False))
         assert set(used) <= schema.get("$defs", {}).keys()
-    tool = SimpleNamespace(spec=operation.spec, returns=operation.returns)
+    tool = SimpleNamespace(spec=operation.spec, returns=operation.returns, ordered=True)
     assert signature(tool) and grammar_for({"tool": tool}, optional=False)
 
 
@@ -187,12 +187,16 @@ def test_subtypes_may_extend_the_parent_that_lists_them(start):
     assert [fits({"x": one}) for one in pets] == [True, False, False]
 
 
-def test_a_vast_schema_is_shown_in_part_and_checked_in_full():
-    levels = {f"L{n}": {"properties": {key: to(f"L{n + 1}") for key in "abcdefgh"}} for n in range(60)}
-    operation = only(taking(to("L0"), **levels, L60={"type": "integer"}))
+@pytest.mark.parametrize("beside", [{}, {"required": ["a"]}])
+def test_a_vast_schema_is_shown_in_part_and_checked_in_full(beside):
+    levels = {
+        f"L{n}": {"properties": {k: to(f"L{n + 1}") | beside for k in "abcdefghijklmnop"}} for n in range(30)
+    }
+    operation = only(taking(to("L0"), **levels, L30={"type": "integer"}))
     assert len(json.dumps(operation.spec.parameters)) < 15_000
     assert len(json.dumps(operation.returns)) < 4_000
-    assert operation.full_schema()["$defs"]["L60"] == {"type": "integer"}
+    assert "integer" in json.dumps(operation.full_schema())
+    assert "integer" not in json.dumps(operation.spec.parameters)
 
 
 def test_names_are_safe_and_distinct_even_in_python():

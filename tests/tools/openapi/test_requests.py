@@ -128,8 +128,9 @@ def test_bad_arguments_are_not_sent_and_the_model_is_told_why(server, shop, call
     assert not server.requests
 
 
-def test_a_pattern_that_backtracks_is_left_to_the_server(shop, call):
-    document = shop(parameters=[parameter("query", schema={"pattern": "^(a|aa)+$"})])
+@pytest.mark.parametrize("pattern", ["^(a|aa)+$", "(a{999}){999}"])
+def test_a_costly_pattern_is_left_to_the_server(shop, call, pattern):
+    document = shop(parameters=[parameter("query", schema={"pattern": pattern})])
     assert call(document, {"v": "a" * 200 + "b"}) == {"ok": True}
 
 
@@ -195,3 +196,11 @@ def test_servers(server, shop, call, monkeypatch):
     monkeypatch.setenv("RAMIFY_API_SHOP_BASE_URL", server.url)
     call(shop(path="@things", top={"servers": None}))
     assert [one.target for one in server.requests] == ["/v3/things", "/v1/things", "/own/things", "/@things"]
+
+
+def test_a_null_is_sent_only_where_the_body_allows_one(server, shop, call):
+    named = {"Note": {"type": "string", "nullable": True}, "Size": {"type": "integer"}}
+    schema = {"properties": {name.lower(): {"$ref": f"#/components/schemas/{name}"} for name in named}}
+    top = {"components": {"schemas": named}}
+    call(shop("put", top=top, requestBody=body("application/json", schema)), {"note": None, "size": None})
+    assert server.requests[0].body == b'{"note": null}'

@@ -117,3 +117,13 @@ def test_a_plan_passes_one_reply_into_the_next_call(server, store):
     assert ramify.run(agent, "Remove the first thing.", model=model).output == "Done."
     assert "list_things() -> list[{id: int}]" in "".join(one.content for one in model.requests[0].messages)
     assert server.requests[1].target == "/things/7"
+
+
+def test_a_plan_uploads_the_file_that_another_tool_made(server, shop):
+    def draw() -> ramify.Artifact:
+        return ramify.Artifact.from_bytes(b"\x89PNG", "chart.png")
+
+    upload = OpenApi(shop("put", requestBody={"required": True, "content": {"image/*": {}}}))
+    agent = ramify.Agent("clerk", "Files charts.", tools=[draw, upload], plan=True)
+    ramify.run(agent, "File a chart.", model=ScriptedModel(["```python\nsent = act(draw())\n```", "Done."]))
+    assert (server.requests[0].headers["content-type"], server.requests[0].body) == ("image/png", b"\x89PNG")

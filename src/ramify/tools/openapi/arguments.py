@@ -1,5 +1,6 @@
 """Checking a call's arguments against its operation's schema, and saying what to change."""
 
+import math
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
@@ -12,11 +13,14 @@ from ramify.kernel.errors import Rejected
 from ramify.tools.openapi.document import Operation
 
 _MOST_PROBLEMS = 3
+_MOST_UNROLLED = 100_000
 _PATTERN_SECONDS = 0.25
 
 
 def _pattern(validator: object, pattern: str, value: object, schema: object) -> Iterator[ValidationError]:
-    """One that backtracks for too long is left to the server."""
+    """One that backtracks for too long, or would unroll to a vast size, is left to the server."""
+    if math.prod(int(count) or 1 for count in regex.findall(r"\{([0-9]+)", pattern)) > _MOST_UNROLLED:
+        return
     try:
         if isinstance(value, str) and not regex.search(pattern, value, timeout=_PATTERN_SECONDS):
             yield ValidationError(f"{value!r} does not match {pattern}")

@@ -1,6 +1,7 @@
 """A document's schemas as JSON Schema 2020-12. Each `$ref` becomes one to a named definition."""
 
 from collections.abc import Callable, Iterator
+from functools import partial, reduce
 from typing import Any
 
 from ramify.tools.openapi.fields import Node, brief, flag, listed, mapping, text
@@ -22,19 +23,17 @@ class Schemas:
         self._references = references
         self._names = Names()
         self._name_of: dict[str, str] = {}
-        self._sources: dict[str, Any] = {}
+        self._makers: dict[str, Callable[[], Node]] = {}
         self._definitions: dict[str, Node] = {}
         self.warnings: list[str] = []
 
     def define(self, wanted: str, raw: object) -> Node:
-        name = self._names.take(wanted, "Schema")
-        self._sources[name] = raw
-        return {"$ref": DEFS + name}
+        return self._deferred(wanted, partial(self.convert, raw))
 
     def definition(self, name: str) -> Node:
         if name not in self._definitions:
             self._definitions[name] = {}  # what it is to a schema that it is made from
-            schema = self._definitions[name] = self.resolved(self.convert(self._sources[name]))
+            schema = self._definitions[name] = self.resolved(self._makers[name]())
             if self._chooses(schema, name, set()):  # as a subtype does, whose parent lists the subtypes
                 self._definitions[name] = {k: v for k, v in schema.items() if k not in ("anyOf", "allOf")}
         return self._definitions[name]
@@ -52,10 +51,20 @@ class Schemas:
         parts += [self._reference(raw["$ref"])] if isinstance(raw.get("$ref"), str) else []
         # Real documents list overlapping options under oneOf, so it is taken for anyOf.
         parts += [self._choice(raw[key]) for key in ("oneOf", "anyOf") if listed(raw.get(key))]
-        merged: Node = {}
-        for part in [*parts, schema]:
-            merged = self._merged(merged, part)
+        parts.append(schema)
+        limiting = [part for part in parts if part.keys() - _NOTES]
+        if len(limiting) > 1 and (base := next((part for part in limiting if "$ref" in part), None)):
+            # Copying a definition into each place that extends it could double the size at every level.
+            merged = self._deferred(name_in(base), partial(reduce, self._merged, parts))
+            merged |= {key: value for key, value in schema.items() if key in _NOTES}
+        else:
+            merged = reduce(self._merged, parts)
         return _or_null(merged) if flag(raw.get("nullable")) or flag(raw.get("x-nullable")) else merged
+
+    def _deferred(self, wanted: str, make: Callable[[], Node]) -> Node:
+        name = self._names.take(wanted, "Schema")
+        self._makers[name] = make
+        return {"$ref": DEFS + name}
 
     def _inner(self, raw: Node) -> Node:
         inner: Node = {}

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
 
 from ramify.tools.openapi.fields import Node
 from ramify.tools.openapi.keywords import kinds_of
@@ -35,20 +34,26 @@ class Views:
         return with_children(schema, self.writable)
 
     def in_full(self, schema: Node) -> Node:
-        return schema | {"$defs": {name: self._definition(name) for name in self._reached(schema)}}
+        definitions, waiting = {}, list(names_used(schema))
+        while waiting:
+            if (name := waiting.pop()) not in definitions:
+                definitions[name] = self._definition(name)
+                waiting += self._measure(name)[2]
+        return schema | {"$defs": definitions}
 
     def compact(self, schema: Node) -> Node:
         """A definition is written in place unless it repeats. Past a size, inner descriptions are left out,
         and past another, so are the definitions that lie deepest."""
         bare, described = _size(_shown(schema, False)), _size(schema)
         uses, kept = Counter(names_used(schema)), set()
-        for name in self._reached(schema):
+        nearest_first = list(uses)
+        for name in nearest_first:  # the list grows
             without, with_descriptions, used = self._measure(name)
-            if bare + without > _MOST_SHOWN:
-                break
-            bare, described = bare + without, described + with_descriptions
-            kept.add(name)
-            uses.update(used)
+            if bare + without <= _MOST_SHOWN:
+                bare, described = bare + without, described + with_descriptions
+                kept.add(name)
+                nearest_first += [other for other in dict.fromkeys(used) if other not in uses]
+                uses.update(used)
         describes = described <= _MOST_DESCRIBED
         shared: list[str] = []
 
@@ -117,15 +122,6 @@ class Views:
     def _is_repeatable(self, name: str, described: bool) -> bool:
         without, with_descriptions, used = self._measure(name)
         return not used and (with_descriptions if described else without) <= _REPEATABLE
-
-    def _reached(self, schema: Node) -> Iterator[str]:
-        """The nearest first."""
-        found = list(dict.fromkeys(names_used(schema)))
-        seen = set(found)
-        for name in found:
-            yield name
-            found += [other for other in dict.fromkeys(self._measure(name)[2]) if other not in seen]
-            seen.update(self._measure(name)[2])
 
 
 def _shown(schema: Node, described: bool) -> Node:
