@@ -52,7 +52,7 @@ class Server:
 
 
 def read_servers(file: Path) -> list[Server]:
-    config = _read(file)
+    config = read_json(file)
     try:
         return servers_from(config, file.absolute().parent)
     except UsageError as error:
@@ -61,7 +61,7 @@ def read_servers(file: Path) -> list[Server]:
 
 def read_each_server(file: Path) -> dict[str, Server | UsageError]:
     """Each server that is not disabled, or what is wrong with its settings."""
-    return _each_server(_read(file), file.absolute().parent)
+    return _each_server(read_json(file), file.absolute().parent)
 
 
 def has_launch_settings(config: object) -> bool:
@@ -70,7 +70,7 @@ def has_launch_settings(config: object) -> bool:
     )
 
 
-def _read(file: Path) -> object:
+def read_json(file: Path) -> object:
     try:
         data = file.read_bytes()
         return parse_jsonc(data.decode(json.detect_encoding(data)))

@@ -149,7 +149,7 @@ class ServerTool:
         self._link, self._listed = link, listed
         name = safe_name(f"{link.server.name}_{listed.name}" if ambiguous else listed.name)
         self.spec = ToolSpec(name=name, description=listed.description, parameters=listed.parameters)
-        self.returns = listed.returns or {}
+        self.returns, self.owner = listed.returns or {}, link.server.name
         self.ordered = not listed.read_only
         self._step = _step_for(name, approval and self.ordered)
 
