@@ -13,6 +13,7 @@ from ramify.agents.chores import agents_above, rely_on_agents_above
 from ramify.agents.follow_up import earlier_turns
 from ramify.agents.loop import converse
 from ramify.agents.role import Assignment, Role
+from ramify.agents.tool_search import fit, is_stock
 from ramify.agents.work import work
 from ramify.errors import UsageError
 from ramify.kernel.artifact import Artifact
@@ -142,6 +143,7 @@ class Agent(Task[..., R]):
             or role.delegation
             or role.asks
             or step.authority
+            or not fit(role, self._callables)
         ):
             return await converse(role, assignment, self._by_name)
         token = agents_above.set({**agents_above.get({}), self.identity: step.fingerprint})
@@ -151,9 +153,8 @@ class Agent(Task[..., R]):
                 for toolset in self._toolsets:
                     tools += await stack.enter_async_context(toolset.open())
                 if step.authority is not None:  # the kernel would refuse the others, so they are not offered
-                    tools = [
-                        tool for tool in tools if _is_member(tool) or step.authority.allows_tool(_name(tool))
-                    ]
+                    allows = step.authority.allows_tool
+                    tools = [one for one in tools if _is_member(one) or is_stock(one) or allows(_name(one))]
                 return await work(self._role, assignment, self._named(tools), self._leads)
         finally:
             agents_above.reset(token)

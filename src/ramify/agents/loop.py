@@ -29,7 +29,7 @@ async def converse(role: Role, assignment: Assignment, tools: Mapping[str, Tool]
     first = opening(role, assignment, DATA_RANKS_LOWEST if tools or assignment.material else "")
     history = History(role, first, assignment.goal, model.context_tokens)
     for _ in range(role.max_turns):
-        offered = {shelf.spec.name: shelf, **tools} if shelf.kept else tools
+        offered = {shelf.spec.name: shelf, **tools} if shelf.kept else {**tools}  # a search changes them
         reply = await _next_reply(role, history, offered, expected)
         if reply.message.tool_calls and not reply.truncated:
             results = await make_calls(reply.message.tool_calls, offered, shelf)

@@ -9,6 +9,7 @@ from ramify.agents.dialogue import Asking, answer_if_known
 from ramify.agents.loop import converse
 from ramify.agents.role import Assignment, Role
 from ramify.agents.specialists import Delegation
+from ramify.agents.tool_search import within_reach
 from ramify.kernel.questions import answering
 from ramify.tools.protocol import Tool
 
@@ -18,13 +19,15 @@ async def work(role: Role, assignment: Assignment, tools: Mapping[str, Tool], le
     own: list[Tool] = [Asking()] if role.asks else []
     if role.delegation:
         own.append(Delegation(role, assignment.goal, tools, work))
-    offered = {**{tool.spec.name: tool for tool in own}, **tools}
     leads = leads or role.delegation > 0
+    plans = role.plan is not False if leads else bool(role.plan)
+    always = {tool.spec.name: tool for tool in own}
+    offered = await within_reach(role, assignment.goal, tools, always, plans=plans)
     with ruling(role):
         if not leads:
-            return await _plan_or_converse(role, assignment, offered, bool(role.plan))
+            return await _plan_or_converse(role, assignment, offered, plans)
         with answering(partial(answer_if_known, role, assignment)):
-            return await _plan_or_converse(role, assignment, offered, role.plan is not False)
+            return await _plan_or_converse(role, assignment, offered, plans)
 
 
 async def _plan_or_converse(
