@@ -1,6 +1,7 @@
 """Three views of a schema: in full for checking, compact for a prompt, and an outline of a result."""
 
 import json
+import re
 from collections import Counter
 
 from ramify.tools.openapi.fields import Node
@@ -14,8 +15,12 @@ _REPEATABLE = 100
 
 _DEEPEST_INLINE = 12
 _MOST_OUTLINED = 80
-_UNSHOWN = frozenset({"readOnly", "writeOnly"})
 _LARGE = 500  # a model does not come near a limit on length above this
+
+# The embedded model's grammar cannot express these limits, and one of them would lift all the others.
+_UNSHOWN = frozenset({"readOnly", "writeOnly", "uniqueItems", "minProperties", "maxProperties"})
+_UNSHOWN_FORMATS = ("binary", "byte", "uri")
+_NOT_REGULAR = re.compile(r"\(\?[^:]|\\[1-9AbBZ]")
 
 
 class Views:
@@ -129,14 +134,21 @@ def _shown(schema: Node, described: bool) -> Node:
 
 
 def _shown_here(schema: Node, described: bool) -> Node:
-    def says_little(key: str) -> bool:
-        if key in ("maxLength", "maxItems", "maxProperties"):
+    def is_left_out(key: str) -> bool:
+        if key in ("maxLength", "maxItems"):
             return bool(schema[key] > _LARGE)
-        if key in ("minLength", "minItems", "minProperties"):
+        if key in ("minLength", "minItems"):
             return not schema[key]
+        if key == "format":
+            return schema[key] in _UNSHOWN_FORMATS
+        if key == "pattern":
+            return bool(_NOT_REGULAR.search(schema[key]))
         return key in _UNSHOWN or (key == "description" and not described)
 
-    return {key: value for key, value in schema.items() if not says_little(key)}
+    shown = {key: value for key, value in schema.items() if not is_left_out(key)}
+    if schema.get("format") == "byte":
+        shown["description"] = f"{shown.get('description', '')} In base64.".strip()
+    return shown
 
 
 def _folded(schema: Node) -> Node:
