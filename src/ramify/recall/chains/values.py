@@ -16,7 +16,7 @@ from ramify.recall.chains.chain import Path
 _MOST_PARTS = 2000
 _DEEPEST = 8
 _LONGEST_JSON = 1_000_000
-_NUMBER = re.compile(r"(?<![\d.])\d+(?:\.\d+)?")
+_NUMBER = re.compile(r"(?<![A-Za-z\d])(?<!\d\.)\d+(?:\.\d+)?")
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
 
 
