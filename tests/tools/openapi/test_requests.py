@@ -204,3 +204,9 @@ def test_a_null_is_sent_only_where_the_body_allows_one(server, shop, call):
     top = {"components": {"schemas": named}}
     call(shop("put", top=top, requestBody=body("application/json", schema)), {"note": None, "size": None})
     assert server.requests[0].body == b'{"note": null}'
+
+
+def test_a_complaint_is_about_the_option_that_was_meant(shop, call):
+    options = [{"properties": {"kind": {"const": kind}}, "required": [kind]} for kind in ("a", "b")]
+    document = shop(parameters=[parameter("query", schema={"oneOf": [{"type": "null"}, *options]})])
+    assert "(v: 'b' is a required property)" in str(call(document, {"v": {"kind": "b"}}))

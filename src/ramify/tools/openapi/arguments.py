@@ -7,10 +7,10 @@ from typing import Any
 
 import regex
 from jsonschema import Draft202012Validator, ValidationError, validators
-from jsonschema.exceptions import best_match
 
 from ramify.kernel.errors import Rejected
 from ramify.tools.openapi.document import Operation
+from ramify.tools.openapi.fields import listed
 
 _MOST_PROBLEMS = 3
 _MOST_UNROLLED = 100_000
@@ -45,7 +45,7 @@ def checked_arguments(operation: Operation, given: Mapping[str, Any]) -> dict[st
     errors = list(islice(validator.iter_errors(arguments), _MOST_PROBLEMS))
     if errors:
         raise Rejected(
-            f"the arguments do not fit ({'; '.join(_problem(best_match([error])) for error in errors)}). "
+            f"the arguments do not fit ({'; '.join(map(_problem, errors))}). "
             f"{operation.spec.name} takes: {', '.join(inputs) or 'no arguments'}."
         )
     defaults = {
@@ -57,12 +57,20 @@ def checked_arguments(operation: Operation, given: Mapping[str, Any]) -> dict[st
 
 
 def _problem(error: ValidationError) -> str:
+    if error.context:
+        # An option whose type or tag differs is not the one that was meant.
+        others = {inner.relative_schema_path[0] for inner in error.context if _is_other_kind(inner)}
+        meant = [inner for inner in error.context if inner.relative_schema_path[0] not in others]
+        firsts = {inner.relative_schema_path[0]: inner for inner in reversed(meant or error.context)}
+        return ", or ".join(dict.fromkeys(map(_problem, [*firsts.values()][::-1][:_MOST_PROBLEMS])))[:600]
     value = repr(error.instance)
     message = error.message.replace(value, f"{value[:60]}…") if len(value) > 60 else error.message
-    if error.context:
-        reasons = dict.fromkeys(_problem(inner) for inner in error.context)
-        message = f"it fits none of its forms: {', or '.join(islice(reasons, _MOST_PROBLEMS))}"
-    elif error.validator in ("maxLength", "minLength", "maxItems", "minItems"):
+    if error.validator in ("maxLength", "minLength", "maxItems", "minItems"):
         message += f" ({error.validator} is {error.validator_value})"
     place = ".".join(map(str, error.absolute_path))
     return f"{place}: {message:.400}" if place else f"{message:.400}"
+
+
+def _is_other_kind(error: ValidationError) -> bool:
+    is_tag = error.validator == "enum" and len(listed(error.validator_value)) == len(error.relative_path) == 1
+    return is_tag or (error.validator == "type" and not error.relative_path)

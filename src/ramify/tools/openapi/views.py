@@ -54,7 +54,7 @@ class Views:
         nearest_first = list(uses)
         for name in nearest_first:  # the list grows
             without, with_descriptions, used = self._measure(name)
-            if bare + without <= _MOST_SHOWN:
+            if bare + without <= _MOST_SHOWN or self._is_repeatable(name, False):
                 bare, described = bare + without, described + with_descriptions
                 kept.add(name)
                 nearest_first += [other for other in dict.fromkeys(used) if other not in uses]
