@@ -1,0 +1,1 @@
+"""Memory, experience and the catalogue."""

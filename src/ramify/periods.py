@@ -14,7 +14,8 @@ _DAY = timedelta(days=1)
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 _STEPS = {"this": 0, "current": 0, "last": -1, "previous": -1, "prior": -1, "next": 1}
 _MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {name[:size]: at for at, name in enumerate(_MONTH_NAMES.split(), 1) for size in (9, 4, 3)}
+MONTH_NAMES = _MONTH_NAMES.split()
+_MONTHS = {name[:size]: at for at, name in enumerate(MONTH_NAMES, 1) for size in (9, 4, 3)}
 _SMALL = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
     "seventeen eighteen nineteen"

@@ -64,6 +64,12 @@ def add_paths(parser: argparse.ArgumentParser, count: str, default: str = "") ->
     parser.parse_known_args = parse_with_late_urls  # type: ignore[method-assign, assignment]
 
 
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a count; give a whole number, 1 or more")
+    return min(int(text), 2**31)
+
+
 def iso_date(text: str) -> date:
     try:
         return date.fromisoformat(text)

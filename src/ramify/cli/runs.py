@@ -5,7 +5,7 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from ramify.cli.flags import Subparsers, add_command
+from ramify.cli.flags import Subparsers, add_command, count
 from ramify.cli.output import print_json, print_notice
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def add_parser(subparsers: Subparsers) -> None:
     parser = add_command(subparsers, "runs", "list runs, newest first, or delete some")
-    parser.add_argument("--limit", type=_count, metavar="N", help="list only the newest N")
+    parser.add_argument("--limit", type=count, metavar="N", help="list only the newest N")
     parser.set_defaults(handler=_list)
     summary = "delete runs, with the prompts and artifacts that no other run uses; recipes stay"
     actions = parser.add_subparsers(title="actions", metavar="ACTION")
@@ -38,12 +38,6 @@ def run_object(summary: "RunSummary") -> dict[str, Any]:
         "goal": record.labels.get("goal"),
         "usage": asdict(summary.usage),
     }
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number of runs; give 1 or more")
-    return int(text)
 
 
 def _list(args: argparse.Namespace) -> int:

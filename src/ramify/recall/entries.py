@@ -123,6 +123,12 @@ class Entries:
             self._db.execute(query, (json.dumps([*map(_storable, ids)]),))
             return int(self._db.execute("SELECT changes()").fetchone()[0])
 
+    def clear(self) -> int:
+        with self.transaction():
+            count = self.count()
+            self._db.execute("DELETE FROM entries")
+            return count
+
     def scrub(self) -> None:
         """Leave nothing of removed entries in the file, or in its log of recent writes."""
         self._rows("VACUUM")
@@ -148,6 +154,22 @@ class Entries:
         """In the order of their adding."""
         query = f"{_LINKED} ORDER BY entry DESC LIMIT ?"
         return self._select(query, "label", _storable(label), -1 if latest is None else latest)[::-1]
+
+    def first_labelled(self, label: str) -> Entry | None:
+        return next(iter(self._select(f"{_LINKED} ORDER BY entry LIMIT 1", "label", _storable(label))), None)
+
+    def ids_labelled(self, label: str, *, latest: int = -1) -> list[str]:
+        query = f"{_LINKED.replace(_FIELDS, 'id')} ORDER BY entry DESC LIMIT ?"
+        return [id for (id,) in reversed(self._rows(query, "label", _storable(label), latest))]
+
+    def labels(self, prefix: str) -> list[str]:
+        """The rest of each label in use that begins so. It skips from one to the next, however many bear them."""
+        query = """WITH RECURSIVE found (name) AS (
+            SELECT ?1 UNION ALL
+            SELECT (SELECT min(name) FROM links WHERE way = 'label' AND name > found.name)
+            FROM found WHERE substr(name, 1, length(?1)) = ?1
+        ) SELECT substr(name, length(?1) + 1) FROM found WHERE name > ?1 AND substr(name, 1, length(?1)) = ?1"""
+        return [rest for (rest,) in self._rows(query, prefix)]
 
     def setting(self, name: str) -> Any:
         return next(

@@ -1,0 +1,43 @@
+"""LoCoMo's conversations, split into a tuning part and a reporting part, and what counts as right."""
+
+import json
+import re
+import string
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from ramify.recall.memory.scope import Memory, add_all, index_of
+from ramify.recall.memory.transcript import read_turns
+
+_TUNED_ON = 2
+
+
+def part(data: Path, name: str) -> list[Path]:
+    folders = sorted(data.glob("conv-*"))
+    return {"tuning": folders[:_TUNED_ON], "report": folders[_TUNED_ON:], "all": folders}[name]
+
+
+def lines_of(file: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in file.read_text().splitlines()]
+
+
+def questions(folder: Path) -> list[dict[str, Any]]:
+    asked = lines_of(folder / "questions.jsonl")
+    return [one for one in asked if one["category"] != "adversarial" and one["evidence"]]
+
+
+def remembered(folder: Path, scope: str = "") -> Memory:
+    memory = Memory(f"{folder.name}{scope}")
+    add_all(memory, read_turns((folder / "turns.jsonl").read_text(), folder.name))
+    index_of(memory).embed()
+    return memory
+
+
+def token_f1(answer: str, expected: str) -> float:
+    def tokens(text: str) -> Counter[str]:
+        plain = text.lower().translate(str.maketrans("", "", string.punctuation))
+        return Counter(re.sub(r"\b(a|an|the)\b", " ", plain).split())
+
+    got, wanted = tokens(answer), tokens(expected)
+    return 2 * (got & wanted).total() / max(got.total() + wanted.total(), 1)

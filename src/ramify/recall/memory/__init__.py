@@ -1,0 +1,1 @@
+"""What people said, kept word for word, and what a model drew from it."""

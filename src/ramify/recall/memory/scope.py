@@ -1,0 +1,120 @@
+"""`Memory`: all that is remembered for one user. Each scope has a file of its own, so none can see another."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import date, datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ramify.errors import UsageError
+from ramify.folders import home_folder
+from ramify.kernel.blocking import wait_for
+from ramify.recall.index import Index
+from ramify.recall.memory.reader import BackgroundReader, delete_runs, read_unread
+from ramify.recall.memory.recollection import Recollection, recollection
+from ramify.recall.memory.retrieval import recall
+from ramify.recall.memory.transcript import said
+from ramify.recall.memory.turns import UNREAD, Said, add_turns, find_turn
+
+if TYPE_CHECKING:
+    from ramify.models.protocol import Model
+
+
+class Memory:
+    """With a `model`, facts are drawn in the background from whatever is added. See docs/memory.md."""
+
+    def __init__(self, scope: str = "default", *, model: "str | Model | None" = None) -> None:
+        if not isinstance(scope, str) or not scope.strip():
+            raise UsageError(f"a memory's scope must be some text, such as a user's id, not {scope!r}.")
+        self.scope, self._model = scope, model
+
+    def __repr__(self) -> str:
+        return f"Memory({self.scope!r})"
+
+    def add(
+        self,
+        text: str,
+        *,
+        id: str | None = None,
+        speaker: str | None = None,
+        time: datetime | str | None = None,
+    ) -> str:
+        """Keep something that was said, by default now. Returns its id."""
+        turn = said(text, id, speaker, time or datetime.now().astimezone(), seen=Counter())
+        add_all(self, [turn])
+        return turn.id
+
+    def search(self, query: str, limit: int = 10, *, rerank: bool = False) -> list[Recollection]:
+        """Best first. A fact that is superseded gives way to the one that is in force."""
+        if not isinstance(query, str) or not query.strip():
+            raise UsageError("the query is empty. Say what to look for.")
+        if not isinstance(limit, int) or limit < 1:
+            raise UsageError(f"limit must be a whole number, 1 or more, not {limit!r}.")
+        hits = recall(self._index, query, limit, date.today(), rerank)
+        return [recollection(self._index, hit.entry, round(hit.score, 4)) for hit in hits]
+
+    def extract(self) -> int:
+        """Have the model read all that it has not, and wait for that. Returns how many facts this call drew."""
+        return wait_for(read_unread(self._index, self._model))
+
+    def forget(self, *ids: str) -> int:
+        """Remove these, and all that was drawn from them. Returns how many memories went."""
+        index = self._index
+        with index.transaction():
+            found = {id: find_turn(index, str(id)) or index.get(str(id)) for id in ids}
+            if unknown := [id for id, entry in found.items() if entry is None]:
+                raise UsageError(
+                    f"the scope {self.scope!r} has no memory {unknown[0]!r}, so nothing was forgotten. "
+                    "A search shows each memory's id."
+                )
+            entries = [entry for entry in found.values() if entry]
+            beside = {
+                id
+                for entry in entries
+                if entry.kind == "turn"
+                for fact in index.derived_from(entry.id)
+                for id in fact.sources
+            }
+            count = index.remove(entry.id for entry in entries)
+            # Their facts went too, as the model read them together.
+            index.add(
+                replace(turn, labels=(*turn.labels, UNREAD)) for id in beside if (turn := index.get(id))
+            )
+        return self._scrubbed(count)
+
+    def forget_all(self) -> int:
+        return self._scrubbed(self._index.clear())
+
+    def export(self) -> list[Recollection]:
+        """Everything, superseded facts too, in the order of adding."""
+        return [recollection(self._index, entry) for entry in self._index.entries()]
+
+    @cached_property
+    def _index(self) -> Index:
+        name = hashlib.sha256(self.scope.encode(errors="surrogatepass")).hexdigest()[:32]
+        index = Index(home_folder() / "memory" / f"{name}.sqlite")
+        if index.setting("scope") is None:
+            index.set("scope", ascii(self.scope))
+        return index
+
+    @cached_property
+    def _reader(self) -> BackgroundReader | None:
+        return None if self._model is None else BackgroundReader(self._index, self._model)
+
+    def _scrubbed(self, count: int) -> int:
+        self._index.scrub()
+        delete_runs(self._index)
+        return count
+
+
+def add_all(memory: Memory, turns: Iterable[Said]) -> int:
+    count = add_turns(memory._index, turns)
+    if memory._reader is not None:
+        memory._reader.wake()
+    return count
+
+
+def index_of(memory: Memory) -> Index:
+    return memory._index

@@ -1,0 +1,121 @@
+"""Reading a file of turns: JSON Lines with `text`, and optionally `id`, `speaker` and `time`."""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, date, datetime
+from typing import Any
+
+from ramify.errors import UsageError
+from ramify.recall.memory.turns import Said
+
+LARGEST_FILE = 200_000_000
+LONGEST_TURN = 100_000
+_EXAMPLE = '{"text": "I moved to Leeds.", "speaker": "Ann", "time": "2025-03-31T09:30"}'
+_BETWEEN = re.compile(r"[\s,\ufeff\x1a\x00]*")
+_NUMERIC_DAY = re.compile(r"(\d\d?)[/.-](\d\d?)[/.-]\d{2,4}\b")
+
+
+def read_turns(text: str, name: str) -> list[Said]:
+    """A JSON array does as well. So does an export, of which only the turns are taken."""
+    turns, seen = [], Counter[str]()
+    for line, record in _records(text, name):
+        try:
+            if not isinstance(record, dict):
+                raise UsageError(f"it is not an object. Write each like {_EXAMPLE}")
+            fields = {key.strip().lower(): value for key, value in record.items()}
+            if "text" not in fields:
+                raise UsageError(
+                    f"it has no `text`, only {', '.join(record) or 'nothing':.200}. Write each like {_EXAMPLE}"
+                )
+            if fields.get("kind") in ("fact", "reflection") or _is_blank(fields["text"]):
+                continue
+            turns.append(said(*map(fields.get, ("text", "id", "speaker", "time")), seen=seen))
+        except UsageError as error:
+            raise UsageError(f"{name}, line {line}: {error}") from None
+    if not turns:
+        raise UsageError(f"{name} holds nothing that was said. Write a line for each turn, like {_EXAMPLE}")
+    return turns
+
+
+def said(text: object, id: object, speaker: object, time: object, *, seen: Counter[str]) -> Said:
+    """With no id, it gets one from its content, so that a file can be added again as it grows."""
+    words, who, when = _text(text, "text", LONGEST_TURN), _text(speaker, "speaker", 200), _time(time)
+    if words is None:
+        raise UsageError("there is no text to remember.")
+    who = who and who.strip()
+    if (name := _text(id, "id", 500)) is None:
+        digest = hashlib.sha256(ascii((words, who, when and when.isoformat())).encode()).hexdigest()[:12]
+        seen[digest] += 1
+        name = digest if seen[digest] == 1 else f"{digest}-{seen[digest]}"
+    return Said(words, name, who, when)
+
+
+def _records(text: str, name: str) -> Iterator[tuple[int, Any]]:
+    decoder, at, line, counted = json.JSONDecoder(strict=False), 0, 1, 0
+    while (at := _BETWEEN.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+        line, counted = line + text.count("\n", counted, at), at
+        try:
+            value, at = decoder.raw_decode(text, at)
+        except (ValueError, RecursionError) as error:
+            problem = getattr(error, "msg", "it is too large or too deeply nested")
+            raise UsageError(
+                f"{name}, line {getattr(error, 'lineno', line)}: this is not JSON ({problem}), so nothing was "
+                f"added. Write a line for each turn, like {_EXAMPLE}"
+            ) from None
+        value = value["memories"] if isinstance(value, dict) and "memories" in value else value
+        yield from ((line, record) for record in (value if isinstance(value, list) else [value]))
+
+
+def _is_blank(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _text(value: object, field: str, longest: int) -> str | None:
+    if _is_blank(value):
+        return None
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise UsageError(f"`{field}` must be text, not {value!r:.80}.")
+    if len(text := str(value)) > longest:
+        raise UsageError(f"`{field}` has {len(text):,} characters, and the limit is {longest:,}. Split it.")
+    return text.encode(errors="replace").decode()
+
+
+def _time(value: object) -> datetime | None:
+    if _is_blank(value):
+        return None
+    try:
+        time = _as_time(value)
+    except (ValueError, OverflowError, OSError):
+        time = None
+    if time is None or not 1000 < time.year < 9000:
+        raise UsageError(
+            f"{value!r:.80} is not a time that can be read one way only. Write it like 2025-03-31T09:30."
+        )
+    return time
+
+
+def _as_time(value: object) -> datetime | None:
+    if isinstance(value, date):
+        return value if isinstance(value, datetime) else datetime(value.year, value.month, value.day)
+    if not isinstance(value, str | int | float):
+        return None
+    text = " ".join(str(value).split())
+    if re.fullmatch(r"(\d{9,10}|\d{12,13})(\.\d+)?", text):  # seconds or milliseconds since 1970
+        return datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        pass
+    if (day := _NUMERIC_DAY.search(text)) and not re.match(r"\d{4}", text):
+        first, second = int(day[1]), int(day[2])
+        if first != second and max(first, second) <= 12:
+            return None
+    from dateutil.parser import parse
+
+    one, other = (
+        parse(text, default=datetime(year, year % 12, year % 12), ignoretz=True) for year in (2005, 2006)
+    )
+    return one if one == other else None  # if they differ, part of the date was left out
