@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
-from ramify.cli.flags import Subparsers, add_command
+from ramify.cli.flags import Subparsers, add_command, count
 from ramify.cli.output import print_json, print_notice
 from ramify.harmless import harmless
 from ramify.plurals import counted
@@ -15,7 +15,7 @@ _EMPTY = "The catalogue is empty. `ramify tools add SOURCE` fills it."
 
 def add_parser(subparsers: Subparsers) -> None:
     parser = add_command(subparsers, "tools", "keep a catalogue of tools and skills, and search it")
-    parser.add_argument("--limit", type=_count, metavar="N", help="show at most N tools")
+    parser.add_argument("--limit", type=count, metavar="N", help="show at most N tools")
     parser.set_defaults(handler=_list)
     actions = parser.add_subparsers(title="actions", metavar="ACTION")
 
@@ -28,7 +28,7 @@ def add_parser(subparsers: Subparsers) -> None:
         )
         if limit:
             about = f"show at most N tools (default: {limit})"
-            action.add_argument("--limit", type=_count, default=argparse.SUPPRESS, metavar="N", help=about)
+            action.add_argument("--limit", type=count, default=argparse.SUPPRESS, metavar="N", help=about)
         action.set_defaults(handler=handler)
         return action
 
@@ -45,12 +45,6 @@ def add_parser(subparsers: Subparsers) -> None:
     add_action("remove", "remove a source or an owner, with its tools", _remove).add_argument(
         "source", metavar="SOURCE", help="a path that was added, or an owner's name"
     )
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number of tools; give 1 or more")
-    return min(int(text), 10**9)
 
 
 def _add(args: argparse.Namespace) -> int:
@@ -74,7 +68,7 @@ def _add(args: argparse.Namespace) -> int:
     if refusals:
         raise UsageError("\n".join(refusals))
     if args.json:
-        total = sum(count for one in added for count in one.owners.values())
+        total = sum(sum(one.owners.values()) for one in added)
         print_json({"tools": total, "sources": [*map(asdict, added)]})
     return 0
 

@@ -17,6 +17,8 @@ def test_the_first_places_go_to_different_owners_and_the_rest_by_score(catalogue
     owners = [owner for owner, _ in found(catalogue, "green tea", 8)]
     assert (owners[0], len(set(owners[:5])), owners[5:]) == ("big", 5, ["big"] * 3)
     assert found(catalogue, "green tea", 3) == found(catalogue, "green tea", 8)[:3]
+    scores = [one.score for one in catalogue.search("green tea")]
+    assert scores == sorted(scores, reverse=True)
 
 
 def test_skills_of_one_folder_do_not_stand_in_each_others_way(catalogue, lists, save, tmp_path):

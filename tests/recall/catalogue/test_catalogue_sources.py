@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from ramify import UsageError
 from ramify.cli.main import main
+from ramify.recall.catalogue.catalogue import Catalogue
 from ramify.recall.catalogue.saved_lists import read_saved_lists
 from ramify.recall.catalogue.skills import split_front_matter
 
@@ -90,6 +91,11 @@ def test_one_skill_by_its_file_and_a_folder_with_none(catalogue, save, tmp_path)
     assert catalogue.add(file.parent).dropped == 1
 
 
+def test_a_source_is_not_taken_for_the_catalogues_own_file(save):
+    with pytest.raises(UsageError, match="to its add"):
+        Catalogue(save("kitchen.json", [TOOL]))
+
+
 def test_the_commands(lists, save, capsys):
     def tools(*arguments, status=0):
         assert main(["tools", *map(str, arguments)]) == status
@@ -106,7 +112,7 @@ def test_the_commands(lists, save, capsys):
     listed = json.loads(tools("list", "--limit", "1", "--json").out)
     assert (listed["total"], len(listed["results"])) == (2, 1)
     assert "fry" in tools().out
-    assert "give 1 or more" in tools("list", "--limit", "0", status=2).err
+    assert "1 or more" in tools("list", "--limit", "0", status=2).err
     assert "query is empty" in tools("search", " ", status=2).err
     assert "secret" not in tools("add", "https://me:secret@example.com/api.json", status=2).err
     assert tools("remove", file).out == "Removed 2 tools.\n"

@@ -16,6 +16,8 @@ from ramify.tools.protocol import Tool
 if TYPE_CHECKING:
     from ramify.recall.index import Index
 
+_SOURCE_ENDINGS = (".json", ".yaml", ".yml", ".md")
+
 
 @dataclass(frozen=True)
 class FoundTool:
@@ -48,6 +50,8 @@ class Catalogue:
         if not isinstance(approval, bool):
             raise UsageError(f"approval must be True or False, not {approval!r}.")
         self._path = None if path is None else Path(absolute(os.fspath(path)))
+        if self._path is not None and (self._path.is_dir() or self._path.suffix in _SOURCE_ENDINGS):
+            raise UsageError(f"a catalogue's path is its own file, like tools.db. Give {path} to its add().")
         self._approval = approval
         self._opened: dict[Path, Index] = {}
 

@@ -1,7 +1,7 @@
 """Ranking tools for a task: its queries' rankings are merged, and a hit on an owner leads to a tool."""
 
 from collections.abc import Callable, Iterator, Mapping
-from itertools import islice
+from itertools import accumulate, islice
 
 from ramify.recall.catalogue.cards import Card
 from ramify.recall.catalogue.entries import OWNER, TOOL, id_under
@@ -43,7 +43,9 @@ def ranked_cards(
     for key, (card, _) in found.items():
         if spread and len(leaders) < _DISTINCT_OWNERS:
             leaders.setdefault((card.owner, card.tool if card.kind == "skill" else ""), key)
-    return [found[key] for key in dict.fromkeys([*leaders.values(), *found])][:limit]
+    hits = [found[key] for key in dict.fromkeys([*leaders.values(), *found])][:limit]
+    falling = accumulate((score for _, score in hits), min)  # one that gave up its place gives up its score
+    return [(card, score) for (card, _), score in zip(hits, falling, strict=True)]
 
 
 def _tools(index: Index, scores: Scores, allow: Allow) -> Iterator[tuple[str, float]]:
