@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 
 from ramify.errors import ModelError, PromptTooLong
-from ramify.models.local import LocalModel
+from ramify.models.local import LocalModel, engine
+from ramify.models.local.compiler import compiles
 from ramify.models.protocol import Message, Request, ToolSpec
 from ramify.models.registry import resolve_model
 
@@ -36,6 +37,52 @@ async def test_a_reply_is_held_to_its_schema(model):
     }
     reply = await model.generate(Request(messages=user("Write a poem."), output_schema=schema, max_tokens=60))
     assert json.loads(reply.message.content) in ({"n": 41}, {"n": 43})
+
+
+def choice_beside(limits):
+    fields = {"n": {"enum": [41, 43]}, "x": limits}
+    return {"type": "object", "properties": fields, "required": ["n"], "additionalProperties": False}
+
+
+@pytest.mark.parametrize(
+    "limits",
+    [
+        {"uniqueItems": True},
+        {"format": "uri"},
+        {"format": "date"},
+        {"pattern": r"\ba"},
+        {"pattern": r"^[\w-\.]+$"},
+        {"properties": {"a": {}}, "minProperties": 1},
+        {"minProperties": 1},
+        {"oneOf": [{"minimum": 1}, {"maximum": 5}]},
+    ],
+)
+async def test_the_engine_drops_just_the_schemas_that_the_pinned_compiler_refuses(
+    model, limits, monkeypatch, caplog
+):
+    """If this fails after an upgrade, pin llguidance to the release that llama.cpp now builds."""
+    monkeypatch.setattr(engine, "constrain", lambda request: (request.messages, request.output_schema))
+    schema = choice_beside(limits)
+    reply = await model.generate(Request(messages=user("Say hello."), output_schema=schema, max_tokens=1))
+    assert reply.message.content.startswith("{") == compiles(schema)
+    assert ("could not be held" in caplog.text) != compiles(schema)
+
+
+async def test_a_keyword_that_the_engine_refuses_lifts_no_other(model, caplog):
+    schema = choice_beside(False) | {"not": {"required": ["y"]}}
+    reply = await model.generate(Request(messages=user("Say hello."), output_schema=schema, max_tokens=30))
+    assert json.loads(reply.message.content) in ({"n": 41}, {"n": 43})
+    assert not caplog.records
+
+
+async def test_a_reply_that_leaves_its_shape_is_asked_for_again_with_a_warning(model, monkeypatch, caplog):
+    monkeypatch.setattr(engine, "constrain", lambda request: (request.messages, request.output_schema))
+    schema = choice_beside(False) | {"not": {"required": ["y"]}}
+    request = Request(messages=user("Say hello."), output_schema=schema, max_tokens=60, stop=["!", "."])
+    reply = await model.generate(request)
+    assert json.loads(reply.message.content) in ({"n": 41}, {"n": 43})
+    assert "asked again" in caplog.text
+    assert reply.usage.output_tokens <= 60
 
 
 async def test_a_tool_call_or_an_answer_fits_its_schema(model):

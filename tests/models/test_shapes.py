@@ -1,5 +1,8 @@
 import json
 
+import pytest
+
+from ramify.errors import ModelError
 from ramify.models.local.shapes import as_written, constrain, read_reply, start_of_code
 from ramify.models.outputs import output_format
 from ramify.models.protocol import Message, Request, ToolSpec
@@ -33,6 +36,13 @@ def test_any_other_call_stays_json():
     text = '{"tool": "zip", "arguments": {"code": "0150"}}'
     assert start_of_code(REQUEST, text) is None
     assert as_written(read_reply(REQUEST, text).tool_calls[0]) == text
+
+
+@pytest.mark.parametrize("text", ["I will zip it.", "[]", '{"name": "zip"}', '{"tool": 1}'])
+def test_a_reply_that_is_neither_a_call_nor_an_answer_is_the_models_error(text):
+    for read in (start_of_code, read_reply):
+        with pytest.raises(ModelError, match="neither a call nor an answer"):
+            read(REQUEST, text)
 
 
 def test_a_number_is_answered_bare_and_read_back_in_its_wrapper():

@@ -153,8 +153,7 @@ def test_a_reference_to_the_network_is_not_fetched(server):
         ),
         ({"allOf": [to("Id")], "nullable": True}, {"type": ["integer", "null"]}),
         ({"minimum": 1, "exclusiveMinimum": True, "exclusiveMaximum": False}, {"exclusiveMinimum": 1}),
-        ({"type": "file"}, {"type": "string"}),
-        ({"format": "byte", "pattern": "^(?:a)+$"}, {"description": "In base64.", "pattern": "^(?:a)+$"}),
+        ({"type": "file"}, {"type": "string", "format": "binary"}),
         ({"type": "text", "pattern": "(?<a>[", "required": True, "minLength": -1}, {}),
         ({"type": "integer", "format": "int32", "title": "X", "example": 1, "x-a": 1}, {"type": "integer"}),
         ({"description": "See <b>the</b>\n [guide](https://a.test)."}, {"description": "See the guide."}),
@@ -169,13 +168,6 @@ def test_a_reference_to_the_network_is_not_fetched(server):
 def test_a_schema_becomes_compact_json_schema(written, shown):
     document = taking(written, Id={"type": "integer"}, Made={"readOnly": True}, Loop=to("Loop"))
     assert only(document).spec.parameters["properties"]["x"] == shown
-
-
-def test_a_limit_that_a_grammar_cannot_express_is_checked_but_not_shown():
-    limits = {"uniqueItems": True, "minProperties": 1, "format": "uri", "pattern": "^(?!a)"}
-    operation = only(taking(limits))
-    assert operation.spec.parameters["properties"]["x"] == {}
-    assert operation.full_schema()["properties"]["x"] == limits
 
 
 def test_a_circular_schema_is_kept_as_a_definition():

@@ -1,5 +1,6 @@
 """Generating and choosing with one loaded model. Everything here blocks."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -7,8 +8,10 @@ from typing import Any
 
 from ramify.errors import PromptTooLong
 from ramify.folders import cache_folder
+from ramify.models.local.compiler import allows
 from ramify.models.local.prefixes import Prefixes
 from ramify.models.local.prompt import Prompt, PromptMaker, template_for
+from ramify.models.local.relaxing import outline
 from ramify.models.local.server import Server
 from ramify.models.local.shapes import CODE_END, constrain, read_reply, start_of_code, text_so_far
 from ramify.models.protocol import CallUsage, Choice, Message, Reply, Request, Token
@@ -52,7 +55,8 @@ class Engine:
         elif schema is not None:
             settings["json_schema"], settings["stop"] = schema, [*request.stop, *_STALLS]
         on_text = sink and (lambda written: sink(text_so_far(request, request.prefill + written)))
-        reply, read = self._complete(prompt, settings, None if request.logprobs else on_text)
+        complete = self._complete_in_shape if "json_schema" in settings else self._complete
+        reply, read = complete(prompt, settings, None if request.logprobs else on_text)
         text, truncated = request.prefill + reply["content"], reply["stop_type"] == "limit"
         truncated |= reply.get("stopping_word") in _STALLS
         whole = not truncated and reply["stop_type"] != "word"
@@ -119,6 +123,26 @@ class Engine:
         return {
             entry["id"]: entry["prob"] for entry in reply["completion_probabilities"][0]["top_probs"]
         }, read
+
+    def _complete_in_shape(
+        self, prompt: Prompt, settings: dict[str, Any], on_text: Callable[[str], None] | None = None
+    ) -> tuple[Any, int]:
+        """llama.cpp also lets go of a schema, unannounced, when one token's mask takes too much work."""
+        reply, read = self._complete(prompt, settings, on_text)
+        schema, spent = settings["json_schema"], reply["tokens_predicted"]
+        text = reply["content"].strip().rstrip("\N{REPLACEMENT CHARACTER}")  # a cut may split a character
+        if allows(outline(schema, choices=False), text, whole=reply["stop_type"] == "eos"):
+            return reply, read
+        left = settings["n_predict"] - spent
+        logging.getLogger("ramify").warning(
+            "The embedded model could not be held to its schema%s. Simplify its patterns and limits.",
+            ", so it is asked again with only the fields, types and choices" if left > 0 else "",
+        )
+        if left <= 0:
+            return reply, read
+        simpler = {"json_schema": outline(schema, choices=True), "n_predict": left}
+        reply, _ = self._complete(prompt, settings | simpler)
+        return reply | {"tokens_predicted": spent + reply["tokens_predicted"]}, read
 
     def _complete(
         self, prompt: Prompt, settings: dict[str, Any], on_text: Callable[[str], None] | None = None

@@ -6,6 +6,9 @@ import json
 import re
 from typing import Any
 
+from ramify.errors import ModelError
+from ramify.models.local.bundle import Bundle
+from ramify.models.local.relaxing import holdable
 from ramify.models.protocol import Message, Request, ToolCall, ToolSpec
 
 # Told less, or shown the answer's schema last, a small model answers at once with a promise or a guess.
@@ -22,14 +25,20 @@ _ANSWER_BEGUN = re.compile(r'\s*\{\s*"answer"\s*:\s*("(?:[^"\\]|\\[^u]|\\u[0-9a-
 
 
 def constrain(request: Request) -> tuple[list[Message], dict[str, Any] | None]:
-    """The messages, with the reply's shape explained, and the schema of that shape."""
+    """The messages, with the reply's shape explained, and as much of it as decoding can be held to."""
+    if request.tools:
+        return _explained(request), holdable(_call_or_answer(request))
+    return _explained(request), request.output_schema and holdable(request.output_schema)
+
+
+def _explained(request: Request) -> list[Message]:
     messages = list(request.messages)
     shape = (
         request.output_schema
         and f"The answer is JSON that follows this schema: {_brief(request.output_schema)}"
     )
     if not request.tools:
-        return [*messages, Message(role="user", content=shape)] if shape else messages, request.output_schema
+        return [*messages, Message(role="user", content=shape)] if shape else messages
 
     listing = "\n".join(
         f"- {tool.name}: {tool.description} "
@@ -51,24 +60,31 @@ def constrain(request: Request) -> tuple[list[Message], dict[str, Any] | None]:
         messages[at] = instructions.model_copy(update={"content": f"{instructions.content}\n\n{listed}"})
     else:
         messages.insert(0, Message(role="system", content=listed))
+    return messages
+
+
+def _call_or_answer(request: Request) -> dict[str, Any]:
+    bundle = Bundle()
+    answer = bundle.add(
+        request.output_schema or {"type": "string"}, "value" if _is_wrapped(request) else None
+    )
     forms: list[dict[str, Any]] = [
-        {"tool": {"const": tool.name}, **({} if _takes_code(tool) else {"arguments": tool.parameters})}
+        {"tool": {"const": tool.name}}
+        | ({} if _takes_code(tool) else {"arguments": bundle.add(tool.parameters)})
         for tool in request.tools
     ]
-    forms.append({"answer": answer})
-    parts: list[Any] = [request.output_schema or {}, *(tool.parameters for tool in request.tools)]
-    return messages, {
-        "$defs": {name: shape for part in parts for name, shape in part.get("$defs", {}).items()},
+    return {
+        "$defs": bundle.definitions,
         "anyOf": [
             {"type": "object", "properties": form, "required": list(form), "additionalProperties": False}
-            for form in forms
+            for form in (*forms, {"answer": answer})
         ],
     }
 
 
 def start_of_code(request: Request, text: str) -> str | None:
     """How the reply goes on, if it is complete and names a tool that takes code."""
-    reply = json.loads(text, strict=False) if request.tools else {}
+    reply = _opening_object(text.strip())[0] if request.tools else {}
     return json.dumps(reply) + _CODE_START if reply.keys() == {"tool"} else None
 
 
@@ -85,7 +101,7 @@ def read_reply(request: Request, text: str) -> Message:
     """The message that a complete reply to `constrain(request)` stands for."""
     if not request.tools:
         return Message(role="assistant", content=text)
-    reply, end = json.JSONDecoder(strict=False).raw_decode(text := text.strip())
+    reply, end = _opening_object(text := text.strip())
     if "tool" in reply:
         reply.setdefault("arguments", {"code": text[end:].removeprefix(_CODE_START).removesuffix(CODE_END)})
         identity = hashlib.sha256(f"{len(request.messages)} {text}".encode()).hexdigest()[:12]
@@ -101,6 +117,18 @@ def text_so_far(request: Request, text: str) -> str:
         return text
     begun = _ANSWER_BEGUN.match(text) if request.output_schema is None else None
     return re.sub("[\ud800-\udbff]$", "", json.loads(f'{begun[1]}"', strict=False)) if begun else ""
+
+
+def _opening_object(text: str) -> tuple[dict[str, Any], int]:
+    """The call or the answer, and where it ends."""
+    with contextlib.suppress(ValueError):
+        match json.JSONDecoder(strict=False).raw_decode(text):
+            case ({"tool": str()} | {"answer": _}) as reply, end:
+                return reply, end
+    raise ModelError(
+        "The embedded model could not be held to the schemas of its tools, and wrote neither a call nor an "
+        "answer. Give it fewer or simpler tools, or use a hosted model."
+    )
 
 
 def _is_wrapped(request: Request) -> bool:

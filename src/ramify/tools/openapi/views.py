@@ -1,7 +1,6 @@
 """Three views of a schema: in full for checking, compact for a prompt, and an outline of a result."""
 
 import json
-import re
 from collections import Counter
 
 from ramify.tools.openapi.fields import Node
@@ -15,12 +14,8 @@ _REPEATABLE = 100
 
 _DEEPEST_INLINE = 12
 _MOST_OUTLINED = 80
+_UNSHOWN = frozenset({"readOnly", "writeOnly"})
 _LARGE = 500  # a model does not come near a limit on length above this
-
-# The embedded model's grammar cannot express these limits, and one of them would lift all the others.
-_UNSHOWN = frozenset({"readOnly", "writeOnly", "uniqueItems", "minProperties", "maxProperties"})
-_UNSHOWN_FORMATS = ("binary", "byte", "uri")
-_NOT_REGULAR = re.compile(r"\(\?[^:]|\\[1-9AbBZ]")
 
 
 class Views:
@@ -134,21 +129,14 @@ def _shown(schema: Node, described: bool) -> Node:
 
 
 def _shown_here(schema: Node, described: bool) -> Node:
-    def is_left_out(key: str) -> bool:
-        if key in ("maxLength", "maxItems"):
+    def says_little(key: str) -> bool:
+        if key in ("maxLength", "maxItems", "maxProperties"):
             return bool(schema[key] > _LARGE)
-        if key in ("minLength", "minItems"):
+        if key in ("minLength", "minItems", "minProperties"):
             return not schema[key]
-        if key == "format":
-            return schema[key] in _UNSHOWN_FORMATS
-        if key == "pattern":
-            return bool(_NOT_REGULAR.search(schema[key]))
         return key in _UNSHOWN or (key == "description" and not described)
 
-    shown = {key: value for key, value in schema.items() if not is_left_out(key)}
-    if schema.get("format") == "byte":
-        shown["description"] = f"{shown.get('description', '')} In base64.".strip()
-    return shown
+    return {key: value for key, value in schema.items() if not says_little(key)}
 
 
 def _folded(schema: Node) -> Node:
