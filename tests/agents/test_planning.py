@@ -1,4 +1,5 @@
 import asyncio
+import json
 import random
 from types import SimpleNamespace
 
@@ -8,9 +9,10 @@ from pydantic import BaseModel
 import ramify
 from ramify.agents.planning.grammar import grammar_for
 from ramify.agents.planning.reading import program_in, read_plan
-from ramify.agents.planning.signatures import signature
+from ramify.agents.planning.signatures import parameters_of, required_of, signature
 from ramify.agents.planning.validation import validate
-from ramify.models.protocol import ToolSpec
+from ramify.models.protocol import Message, Request, ToolSpec
+from ramify.models.registry import resolve_model
 from ramify.testing import ScriptedModel, tool_call
 from ramify.tools.functions import as_tool
 
@@ -351,14 +353,65 @@ def test_long_results_and_artifacts_can_be_read_for_the_answer():
             {"properties": {"a": {"allOf": [{"$ref": "#/$defs/E"}]}}, "$defs": {"E": {"enum": ["x"]}}},
             't(a: "x" = ...)',
         ),
+        ({"properties": {"a": {"type": ["string", "string", {}]}}}, "t(a: str | Any = ...)"),
+        ({"properties": {"a": {"$ref": "#/gone", "properties": {"b": 1}}}}, "t(a: {b: Any} = ...)"),
     ],
 )
 def test_schemas_as_servers_send_them(schema, shown):
-    tool = SimpleNamespace(
-        spec=ToolSpec(name="t", description="", parameters=schema), returns={}, ordered=False
-    )
+    tool = tool_with(schema)
     assert signature(tool).startswith(shown)
     assert "-1}" not in grammar_for({"t": tool}, optional=False)
+
+
+def tool_with(schema):
+    spec = ToolSpec(name="t", description="", parameters=schema)
+    return SimpleNamespace(spec=spec, returns=schema, ordered=False)
+
+
+ROOT, DEFINED = {"$ref": "#"}, {"$ref": "#/$defs/D"}
+
+
+def wide(field, count=40, **more):
+    return {
+        "type": "object",
+        "properties": {f"f{n}": field for n in range(count)},
+        "required": ["f0"],
+        **more,
+    }
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        wide(ROOT),
+        wide({"type": "array", "items": ROOT}),
+        wide({"anyOf": [ROOT] * 40}),
+        wide({"allOf": [ROOT] * 40}, allOf=[ROOT] * 40),
+        wide(ROOT, type=["object"] * 40),
+        {**DEFINED, "$defs": {"D": wide(DEFINED)}},
+        wide(DEFINED, **{"$defs": {"D": {"type": "string", "enum": [f"e{n}" for n in range(500)]}}}),
+        wide(DEFINED, **{"$defs": {"D": {"description": "long " * 1000}}}),
+    ],
+)
+def test_references_do_not_multiply_a_signature(schema):
+    tool = tool_with(schema)
+    assert len(signature(tool)) < 20_000 + 2 * len(json.dumps(schema))
+    assert len(grammar_for({"t": tool}, optional=False)) < 20_000
+    assert list(parameters_of(tool.spec)) == [f"f{n}" for n in range(40)]
+    assert required_of(tool.spec) == ["f0"]
+
+
+def test_a_signature_loses_its_deepest_levels_first_and_none_for_being_wide():
+    tree = wide(ROOT)
+    tree["properties"]["size"] = {"type": "integer"}
+    assert "f39: dict = ..., size: int = ...)" in signature(tool_with(tree))
+    assert "f1999: {f0: int} = ...)" in signature(tool_with(wide(wide({"type": "integer"}, 1), 2000)))
+
+
+async def test_the_engine_accepts_the_grammar_of_a_tool_with_many_choices(small_model):
+    grammar = grammar_for({"t": tool_with(wide({"type": "string", "enum": ["a", "b"]}, 60))}, optional=False)
+    request = Request(messages=[Message(role="user", content="Plan.")], grammar=grammar, max_tokens=1)
+    assert (await resolve_model(small_model).generate(request)).message.content.startswith("`")
 
 
 def test_a_figure_from_nowhere_is_queried_once_before_it_has_an_effect():

@@ -15,6 +15,8 @@ from ramify.agents.planning.signatures import (
 from ramify.tools.protocol import Tool
 
 NO_PLAN = "NO PLAN"
+_MOST_UNROLLED = 1999
+"""llama.cpp refuses a repetition whose count, times the groups inside it, reaches 2,000."""
 
 # A small model that need not open with a comment tries to define a function, and then writes nonsense.
 _RULES = r"""
@@ -56,7 +58,10 @@ def _call(tool: Tool) -> str:
     by_place = ' ", " '.join(value for needed, _, value in parameters if needed)
     by_name = ' ", " '.join(f'"{name}=" {value}' for needed, name, value in parameters if needed)
     extra = " | ".join(f'"{name}=" {value}' for needed, name, value in parameters if not needed)
-    more = f'(", " ({extra})){{0,{sum(not needed for needed, _, _ in parameters)}}}' if extra else ""
+    others = [value for needed, _, value in parameters if not needed]
+    groups = 2 + sum(value.startswith("(") for value in others)
+    times = f"{{0,{len(others)}}}" if groups * len(others) <= _MOST_UNROLLED else "*"
+    more = f'(", " ({extra})){times}' if extra else ""
     arguments = f"({by_place} | {by_name}) {more}" if by_place else f"(({extra}) {more})?" if extra else ""
     return f'"{python_name(tool.spec.name)}(" {arguments} ")"'
 

@@ -3,7 +3,8 @@
 import json
 import keyword
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import accumulate
 from typing import Any
 
 from ramify.models.protocol import ToolSpec
@@ -12,15 +13,20 @@ from ramify.tools.protocol import Tool
 Schema = Mapping[str, Any]
 
 _DEEPEST = 6
+_MOST_ADDED = 8_000
+"""How many characters a type may have beyond those of its schema, once the references are written out."""
 _SHAPES: dict[str, Any] = {
     "required": list,
     "enum": list,
     "anyOf": list,
+    "oneOf": list,
     "properties": Mapping,
     "type": str | list,
 }
 """Servers send schemas that break the standard. A keyword of any other shape is ignored."""
 _TYPE_NAMES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
+_TYPES = (*_TYPE_NAMES, "array", "object")
+_NESTING = ("$ref", "allOf", "anyOf", "oneOf", "properties", "items")
 
 
 def python_name(name: str) -> str:
@@ -28,33 +34,76 @@ def python_name(name: str) -> str:
     return f"{plain}_" if keyword.iskeyword(plain) else f"_{plain}" if plain[:1].isdigit() else plain
 
 
-def expanded(schema: Any, root: Schema | None = None, depth: int = 0) -> Schema:
-    """The schema with its `$ref`s written out. Deep down it allows anything, so that recursion ends."""
-    if not isinstance(schema, Mapping) or depth > _DEEPEST:
-        return {}
-    root = schema if root is None else root
-    plain = dict(schema)
-    if isinstance(reference := plain.pop("$ref", None), str):
-        target: Any = root
-        for part in reference.split("/")[1:]:
-            target = target.get(part) if isinstance(target, Mapping) else None
-        return {**expanded(target, root, depth + 1), **plain}
-    for part in parts if isinstance(parts := plain.pop("allOf", None), list) else ():
-        inner = expanded(part, root, depth + 1)
-        fields = (
-            {"properties": {**inner["properties"], **plain["properties"]}}
-            if _has_fields(inner) and _has_fields(plain)
-            else {}
-        )
-        plain = {**inner, **plain, **fields}
-    plain = {key: value for key, value in plain.items() if isinstance(value, _SHAPES.get(key, object))}
-    if isinstance(options := plain.pop("oneOf", plain.get("anyOf")), list):
-        plain["anyOf"] = [expanded(option, root, depth + 1) for option in options]
-    if _has_fields(plain):
-        plain["properties"] = {k: expanded(v, root, depth + 1) for k, v in plain["properties"].items()}
-    if "items" in plain:
-        plain["items"] = expanded(plain["items"], root, depth + 1)
-    return plain
+def expanded(schema: Any) -> Schema:
+    """The schema with its `$ref`s written out, to as many levels as keep it short. Below, anything fits."""
+    most = _MOST_ADDED + len(json.dumps(schema, ensure_ascii=False, default=str))
+    expansion = _Expansion(schema)
+    for levels in range(_DEEPEST + 1, 0, -1):
+        plain = expansion.of(schema, 0, levels)
+        if all(size <= most for size in accumulate(_lengths(plain))):
+            return plain
+    names: Schema = {"properties": {name: {} for name in plain["properties"]}} if _has_fields(plain) else {}
+    return {**expansion.of(schema, 0, 0), **names}
+
+
+class _Expansion:
+    """A part that is used many times is written out once."""
+
+    def __init__(self, root: Any) -> None:
+        self._root = root
+        self._written: dict[tuple[int, int, int], Schema] = {}
+
+    def of(self, schema: Any, depth: int, levels: int) -> Schema:
+        """`depth` counts references too, so that recursion ends. `levels` is the nesting that is left."""
+        if not isinstance(schema, Mapping) or depth > _DEEPEST:
+            return {}
+        if (key := (id(schema), depth, levels)) not in self._written:
+            self._written[key] = self._with_bases(schema, depth + 1, levels)
+        return self._written[key]
+
+    def _with_bases(self, schema: Schema, depth: int, levels: int) -> Schema:
+        plain = self._own(schema, depth, levels)
+        if isinstance(reference := schema.get("$ref"), str):
+            target = self._root
+            for part in reference.split("/")[1:]:
+                target = target.get(part) if isinstance(target, Mapping) else None
+            return {**self.of(target, depth, levels), **plain}
+        for part in parts if isinstance(parts := schema.get("allOf"), list) else ():
+            inner = self.of(part, depth, levels)
+            fields = (
+                {"properties": {**inner["properties"], **plain["properties"]}}
+                if _has_fields(inner) and _has_fields(plain)
+                else {}
+            )
+            plain = {**inner, **plain, **fields}
+        return plain
+
+    def _own(self, schema: Schema, depth: int, levels: int) -> Schema:
+        given = {key: value for key, value in schema.items() if isinstance(value, _SHAPES.get(key, object))}
+        plain = {key: value for key, value in given.items() if key not in _NESTING}
+        if isinstance(plain.get("type"), list):
+            kinds = dict.fromkeys(kind if kind in _TYPES else None for kind in plain.pop("type"))
+            plain |= {"type": list(kinds)} if kinds else {}
+        if levels and (options := given.get("oneOf", given.get("anyOf"))):
+            plain["anyOf"] = [self.of(option, depth, levels - 1) for option in options]
+        if levels and _has_fields(given):
+            plain["properties"] = {k: self.of(v, depth, levels - 1) for k, v in given["properties"].items()}
+        if levels and "items" in given:
+            plain["items"] = self.of(given["items"], depth, levels - 1)
+        return plain
+
+
+def _lengths(schema: Schema, is_top: bool = True) -> Iterator[int]:
+    """About those of the pieces of its signature, one at a time, so that counting can stop early."""
+    for option in schema.get("anyOf", ()):
+        yield from _lengths(option, False)
+    for _ in schema["type"] if isinstance(schema.get("type"), list) else [None]:
+        yield 6
+        yield from (len(str(value)) + 3 for value in schema.get("enum", ()))
+        yield from _lengths(schema["items"], False) if "items" in schema else ()
+        for name, field in schema.get("properties", {}).items():
+            yield len(name) + (len(str(field.get("description", ""))) if is_top else 0)
+            yield from _lengths(field, False)
 
 
 def _has_fields(schema: Schema) -> bool:
