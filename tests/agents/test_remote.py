@@ -18,10 +18,11 @@ from starlette.applications import Starlette
 from starlette.responses import PlainTextResponse, RedirectResponse
 
 import ramify
-from ramify.agents.remote import exchanges, web
+from ramify.agents.remote import exchanges
 from ramify.journal.events import Noted, StepFinished
 from ramify.journal.sqlite import SqliteStore
 from ramify.testing import ScriptedModel, tool_call
+from ramify.tools import web
 
 TOKEN = "s3cret-t0ken-for-tests"
 

@@ -5,7 +5,7 @@ import pytest
 
 import ramify
 from ramify.testing import ScriptedModel, tool_call
-from ramify.tools.openapi import transport
+from ramify.tools import web
 from ramify.tools.openapi.errors import ApiFailed
 from ramify.tools.openapi.toolset import OpenApi
 
@@ -62,7 +62,7 @@ def test_an_http_error_is_a_short_rejection(server, shop, call):
 
 
 def test_a_failure_says_whether_the_call_may_have_taken_effect(server, shop, call, monkeypatch):
-    monkeypatch.setattr(transport, "MOST_BYTES", 1024**2)
+    monkeypatch.setattr(web, "MOST_BYTES", 1024**2)
     server.replies = [
         (200, {"Content-Encoding": "gzip"}, gzip.compress(b" " * 2 * 1024**2)),
         (200, {"Content-Length": 99}, b"cut"),

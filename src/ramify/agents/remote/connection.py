@@ -12,11 +12,12 @@ from ramify.agents.remote.address import Address
 from ramify.agents.remote.errors import RemoteFailed, Unreachable
 from ramify.agents.remote.replies import read_message, read_task
 from ramify.agents.remote.standing import Standing
-from ramify.agents.remote.web import guarded_client, origin_of
+from ramify.agents.remote.web import guarded_client
 from ramify.harmless import harmless
 from ramify.kernel.errors import Denied
 from ramify.kernel.grants import Authority
 from ramify.tools.mcp.secrecy import Secrets
+from ramify.tools.web import origin_of
 
 _SECONDS_FOR_A_LOOK = 60
 

@@ -6,13 +6,7 @@ import httpx2
 
 from ramify.agents.remote.errors import RemoteFailed
 from ramify.kernel.grants import Authority
-
-MOST_BYTES = 16 * 1024**2
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
-
-
-def origin_of(url: httpx2.URL) -> str:
-    return f"{url.scheme}://{url.netloc.decode()}"
+from ramify.tools.web import MOST_REDIRECTS, client_for, limited, origin_of
 
 
 def guarded_client(url: str, token: str | None, authority: Authority) -> httpx2.AsyncClient:
@@ -30,13 +24,12 @@ def guarded_client(url: str, token: str | None, authority: Authority) -> httpx2.
         assert isinstance(response.stream, httpx2.AsyncByteStream)
         response.stream = _Limited(response.stream)
 
-    return httpx2.AsyncClient(
+    return client_for(
+        home,
         headers={"accept-encoding": "identity"},  # or a small reply could unpack to any size
-        timeout=httpx2.Timeout(None, connect=15),
         follow_redirects=True,
-        max_redirects=5,
+        max_redirects=MOST_REDIRECTS,
         event_hooks={"request": [before], "response": [after]},
-        trust_env=home.host not in _LOOPBACK,  # a proxy cannot reach this machine, and would see the token
     )
 
 
@@ -44,12 +37,8 @@ class _Limited(httpx2.AsyncByteStream):
     def __init__(self, stream: httpx2.AsyncByteStream) -> None:
         self._stream = stream
 
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        size = 0
-        async for piece in self._stream:
-            if (size := size + len(piece)) > MOST_BYTES:
-                raise RemoteFailed(f"sent more than {MOST_BYTES // 1024**2} MiB at once. Ask it for less.")
-            yield piece
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return limited(self._stream, RemoteFailed)
 
     async def aclose(self) -> None:
         await self._stream.aclose()

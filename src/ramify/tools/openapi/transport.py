@@ -13,13 +13,11 @@ from ramify.tools.mcp.secrecy import Secrets
 from ramify.tools.openapi.errors import ApiFailed
 from ramify.tools.openapi.replies import Reply
 from ramify.tools.openapi.request import Request
+from ramify.tools.web import MOST_REDIRECTS, client_for, is_local, limited, origin_of
 
-MOST_BYTES = 16 * 1024**2
 UNKNOWN_FATE = " The call may or may not have taken effect."
 
-_MOST_REDIRECTS = 5
 _REDIRECTS = (301, 302, 303, 307, 308)
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _READS = ("GET", "HEAD")
 _HEADERS = {"Accept-Encoding": "gzip", "User-Agent": "ramify"}
 
@@ -34,7 +32,7 @@ class Transport:
         fate = "" if request.method in _READS else UNKNOWN_FATE
         host, first = "the API", signed
         try:
-            for _ in range(_MOST_REDIRECTS + 1):
+            for _ in range(MOST_REDIRECTS + 1):
                 url = _url(signed)
                 host = url.host
                 with _hidden_in_log(secrets):
@@ -42,7 +40,7 @@ class Transport:
                 if reply.status not in _REDIRECTS or "location" not in reply.headers:
                     return reply
                 signed, keys = _redirected(signed, url, reply, keys, secrets)
-            problem = f"redirected more than {_MOST_REDIRECTS} times."
+            problem = f"redirected more than {MOST_REDIRECTS} times."
         except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
             problem, fate = (
                 f"cannot be reached ({str(error) or 'no answer'}). Check the address.",
@@ -59,26 +57,20 @@ class Transport:
             await client.aclose()
 
     async def _exchange(self, request: Request, url: httpx2.URL) -> Reply:
-        grants().require_host(f"{url.scheme}://{url.netloc.decode()}")
+        grants().require_host(origin_of(url))
         headers = httpx2.Headers(_HEADERS)
         headers.update(request.headers)
         if request.cookies:
             headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in request.cookies)
-        is_local = url.host in _LOOPBACK  # a proxy cannot reach this machine, and would see the credentials
-        if is_local not in self._clients:
-            timeout = httpx2.Timeout(None, connect=15)
-            self._clients[is_local] = httpx2.AsyncClient(timeout=timeout, trust_env=not is_local)
+        if is_local(url) not in self._clients:
+            self._clients[is_local(url)] = client_for(url)
         sent = httpx2.Request(request.method, url, headers=headers, content=request.content)
-        response = await self._clients[is_local].send(sent, stream=True)
+        response = await self._clients[is_local(url)].send(sent, stream=True)
         try:
-            content = bytearray()
-            async for piece in response.aiter_bytes():
-                content += piece
-                if len(content) > MOST_BYTES:
-                    raise ApiFailed(f"sent more than {MOST_BYTES // 1024**2} MiB. Ask it for less.")
+            content = b"".join([piece async for piece in limited(response.aiter_bytes(), ApiFailed)])
         finally:
             await response.aclose()
-        return Reply(response.status_code, dict(response.headers), bytes(content))
+        return Reply(response.status_code, dict(response.headers), content)
 
 
 @contextmanager
@@ -123,7 +115,7 @@ def _redirected(
     spellings = [str(target), unquote(str(target))]
     if request.method not in _READS or secrets.hide(list(spellings)) != spellings:
         raise ApiFailed(
-            f"redirected to {target.scheme}://{target.netloc.decode()}, which may not be sent the call's "
+            f"redirected to {origin_of(target)}, which may not be sent the call's "
             "body or credentials. If the API is there, give it as its base_url."
         )
     return Request(request.method, str(target)), []
