@@ -6,6 +6,7 @@ import pytest
 
 import ramify
 from ramify.tools.openapi.document import api_from
+from ramify.tools.openapi.errors import ApiNotSetUp
 from ramify.tools.openapi.toolset import OpenApi
 
 SECRET = "s3cr/et+Value"
@@ -79,6 +80,20 @@ def test_the_first_requirement_that_can_be_met_is_used(server, secured, call):
     assert sent == [(True, True, False), (False, False, True), (False, False, False), (False, False, False)]
 
 
+def test_whatever_the_person_has_yet_to_give_is_one_kind_of_usage_error(server, secured, call, monkeypatch):
+    outcomes = [
+        call(secured("bearer")),
+        call(secured("bearer"), auth={"bearer": "${NO_SUCH_TOKEN}"}),
+        call(secured("bearer"), auth={"bearer": "two\nlines"}),
+        call(secured() | {"servers": []}),
+    ]
+    monkeypatch.setenv("RAMIFY_API_SHOP_BASE_URL", "shop")
+    outcomes.append(call(secured()))
+    assert [type(outcome) for outcome in outcomes] == [ApiNotSetUp] * 5
+    assert isinstance(outcomes[0], ramify.UsageError)
+    assert not server.requests
+
+
 def test_without_auth_the_environment_is_read(server, secured, call, monkeypatch):
     missing = call(secured("header query", "basic"))
     assert isinstance(missing, ramify.UsageError)
@@ -123,7 +138,7 @@ def test_a_refused_client_is_tried_in_the_form_and_then_reported(server, elsewhe
     elsewhere.replies = [(401, {}, {}), echo(401, "text/plain")]
     outcome = call(secured("oauth"), auth={"oauth": {**CLIENT["oauth"], "token_url": elsewhere.url}})
     assert dict(parse_qsl(elsewhere.requests[1].body.decode()))["client_secret"] == SECRET
-    assert isinstance(outcome, ramify.UsageError)
+    assert isinstance(outcome, ApiNotSetUp)
     assert "s3cr" not in str(outcome)
     assert not server.requests
 

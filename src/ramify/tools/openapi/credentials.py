@@ -10,6 +10,7 @@ from ramify.errors import UsageError
 from ramify.kernel.errors import Denied
 from ramify.tools.mcp.variables import Variables
 from ramify.tools.openapi.document import Api, Operation
+from ramify.tools.openapi.errors import ApiNotSetUp
 from ramify.tools.openapi.names import variable_name
 from ramify.tools.openapi.security import Scheme
 from ramify.tools.openapi.servers import checked_address
@@ -52,7 +53,7 @@ class Credentials:
                 return [self._filled(name, scopes, known[name]) for name, scopes in requirement.items()]
         ways = ", or ".join(" and ".join(map(self._source, one)) for one in operation.security)
         # With credentials for its other operations, an agent may find another way.
-        raise (Denied if known else UsageError)(
+        raise (Denied if known else ApiNotSetUp)(
             f"{operation.spec.name} of {self._api.title} needs credentials: {ways}."
         )
 
@@ -89,7 +90,7 @@ class Credentials:
         try:
             filled = {part: variables.fill(value).strip("\r\n") for part, value in parts.items()}
         except UsageError as error:
-            raise UsageError(f"the auth for {name} of {self._api.title}: {error}") from None
+            raise ApiNotSetUp(f"the auth for {name} of {self._api.title}: {error}") from None
         scheme = self._api.schemes[name]
         keys = [value.strip() for value in variables.used.values() if scheme.kind == "key"]
         return Credential(name, scheme, scopes, filled, keys)

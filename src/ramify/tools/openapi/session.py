@@ -7,11 +7,10 @@ import time
 from dataclasses import replace
 from urllib.parse import quote, urlencode, urljoin, urlsplit
 
-from ramify.errors import UsageError
 from ramify.tools.mcp.secrecy import Secrets
 from ramify.tools.openapi.credentials import Credential
 from ramify.tools.openapi.document import Operation
-from ramify.tools.openapi.errors import ApiFailed
+from ramify.tools.openapi.errors import ApiFailed, ApiNotSetUp
 from ramify.tools.openapi.fields import mapping, text
 from ramify.tools.openapi.inputs import FORM
 from ramify.tools.openapi.replies import Reply, Result
@@ -101,7 +100,7 @@ class Session:
         if reply.status >= 300:
             refusal = reply.refusal(f"the token server of {self._title}", self._secrets)
             if reply.status in (400, 401):
-                raise UsageError(f"check the client_id and client_secret of {credential.name}: {refusal}")
+                raise ApiNotSetUp(f"check the client_id and client_secret of {credential.name}: {refusal}")
             raise ApiFailed(str(refusal))
         granted = mapping(reply.value())
         if not (token := text(granted.get("access_token"))):
@@ -126,14 +125,14 @@ def _token_url(credential: Credential, operation: Operation, request: Request) -
             named = named._replace(scheme="", netloc="")
         return urljoin(request.address + "/", named.geturl())
     except ValueError:
-        raise UsageError(f"the tokenUrl of {credential.name} is not an address. Give a token_url.") from None
+        raise ApiNotSetUp(f"the tokenUrl of {credential.name} is not an address. Give a token_url.") from None
 
 
 def _signed(request: Request, credential: Credential, value: str) -> Request:
     """A credential takes the place of any argument of its name."""
     place, name = credential.scheme.place, credential.scheme.name
     if not HEADER_VALUE.fullmatch(value) or (place == "cookie" and ";" in value):
-        raise UsageError(
+        raise ApiNotSetUp(
             f"the secret for {credential.name} has a character that HTTP cannot carry. Paste it again."
         )
     if place == "header":

@@ -21,6 +21,7 @@ from ramify.kernel.errors import Rejected
 from ramify.kernel.task import Task
 from ramify.tools.openapi.credentials import Auth, Credentials
 from ramify.tools.openapi.document import Operation, api_from, read_api
+from ramify.tools.openapi.errors import ApiNotSetUp
 from ramify.tools.openapi.names import Names, variable_name
 from ramify.tools.openapi.replies import Result
 from ramify.tools.openapi.request import Request, request_for
@@ -103,10 +104,13 @@ class _Link:
     def address(self, operation: Operation) -> str:
         variable, base_url = variable_name(self.title, "base url"), self._base_url
         if base_url is None and os.environ.get(variable):
-            base_url = checked_address(os.environ[variable], variable)
+            try:
+                base_url = checked_address(os.environ[variable], variable)
+            except UsageError as error:
+                raise ApiNotSetUp(str(error)) from None
         if (address := address_for(operation.server, base_url)) is None:
             named = f"only {operation.server!r}" if operation.server.strip("/") else "no server"
-            raise UsageError(
+            raise ApiNotSetUp(
                 f"the document of {self.title} names {named}. Give a base_url, or set {variable}."
             )
         return address
