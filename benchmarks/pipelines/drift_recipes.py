@@ -58,7 +58,7 @@ class Recipe:
         goal = " ".join(text for _, _, text, _ in self.steps)
         job = ramify.Job(goal=goal, paths=[inputs], out=str(out))
         answer = ramify.run(
-            build_pipeline, job, goal, True, model=ScriptedModel(reply), on_question=None
+            build_pipeline, job, goal, True, [], model=ScriptedModel(reply), on_question=None
         ).output
         if not answer.answered:
             raise SystemExit(f"The team did not make {self.name}: {answer.text}")

@@ -1,4 +1,4 @@
-"""Answers about two conversations: from memory, and from plain retrieval with the same model and as much text.
+"""Answers about two conversations, from memory and from plain retrieval, with one model and as much text.
 
 Usage: python -m benchmarks.recall.answers DATA [--part report] [--count 60]
 
@@ -73,7 +73,7 @@ def main() -> None:
             "plain": plainly_found(indexes[folder], question),
         }
         for arm in scores:
-            material = {"memories": within(found[arm], _CHARACTERS)}
+            material = {"memories": within(found[arm], _CHARACTERS)[0]}
             run = ramify.run(answerer, question, material=material, model=model, check=False)
             scores[arm].append(0.0 if run.error else token_f1(run.output, str(case["answer"])))
         print(

@@ -25,8 +25,13 @@ if TYPE_CHECKING:
     from ramify.models.protocol import Message, Model, Reply, Request
     from ramify.models.selection import current_model
     from ramify.models.streaming import TextDelta
+    from ramify.recall.catalogue.catalogue import Catalogue
+    from ramify.recall.experience.lessons import Experience, Lesson
+    from ramify.recall.memory.recollection import Recollection
+    from ramify.recall.memory.scope import Memory
     from ramify.running import aresume, arun, resume, run, stream
     from ramify.tools.mcp.toolset import McpServers
+    from ramify.tools.openapi.toolset import OpenApi
     from ramify.tools.sandbox.toolset import Sandbox
 
 __all__ = [
@@ -35,21 +40,27 @@ __all__ = [
     "Artifact",
     "Budget",
     "BudgetExceeded",
+    "Catalogue",
     "Check",
     "Denied",
     "Event",
     "Evidence",
+    "Experience",
     "Grants",
     "Job",
     "JournalError",
+    "Lesson",
     "McpServers",
+    "Memory",
     "Message",
     "Model",
     "ModelError",
     "Node",
+    "OpenApi",
     "PromptTooLong",
     "Question",
     "RamifyError",
+    "Recollection",
     "Rejected",
     "RemoteAgent",
     "Reply",
@@ -113,8 +124,13 @@ _NAMES_BY_MODULE = {
     "models.protocol": "Message Model Reply Request",
     "models.selection": "current_model",
     "models.streaming": "TextDelta",
+    "recall.catalogue.catalogue": "Catalogue",
+    "recall.experience.lessons": "Experience Lesson",
+    "recall.memory.recollection": "Recollection",
+    "recall.memory.scope": "Memory",
     "running": "aresume arun resume run stream",
     "tools.mcp.toolset": "McpServers",
+    "tools.openapi.toolset": "OpenApi",
     "tools.sandbox.toolset": "Sandbox",
 }
 

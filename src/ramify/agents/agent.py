@@ -29,6 +29,9 @@ from ramify.tools.protocol import Tool, Toolset, acts
 if TYPE_CHECKING:
     import typing_extensions
 
+    from ramify.recall.experience.lessons import Experience
+    from ramify.recall.memory.scope import Memory
+
     R = typing_extensions.TypeVar("R", default=str)
 else:
     R = TypeVar("R")
@@ -54,6 +57,8 @@ class Agent(Task[..., R]):
         plan: bool | None = None,
         delegation: int = 0,
         asks: bool = False,
+        memory: "Memory | Callable[[], Memory] | None" = None,
+        experience: "Experience | None" = None,
         model: str | Model | None = None,
         temperature: float = 0.0,
         seed: int | None = None,
@@ -85,7 +90,9 @@ class Agent(Task[..., R]):
         _refuse_bad_options(self._role, tools, team)
         self._toolsets = [one for one in tools if isinstance(one, Toolset)]
         self._callables = [as_tool(one) for one in (*tools, *team) if not isinstance(one, Toolset)]
-        self._leads = bool(team)
+        self._leads, self._memory, self._experience = bool(team), memory, experience
+        if memory is not None or experience is not None:
+            _refuse_bad_recall(name, memory, experience)
 
         async def body(
             goal: str,
@@ -120,7 +127,9 @@ class Agent(Task[..., R]):
     def fingerprinted(self) -> tuple[object, ...]:
         role = replace(self._role, model=getattr(self._role.model, "name", self._role.model))
         tasks = [(tool.task, tool.task.__doc__) for tool in self._callables]
-        return (*super().fingerprinted()[1:], role, tasks, [one.identity() for one in self._toolsets])
+        recall = [getattr(one, "scope", one) for one in (self._memory, self._experience) if one is not None]
+        toolsets = [one.identity() for one in self._toolsets]
+        return (*super().fingerprinted()[1:], role, tasks, toolsets, *recall)
 
     @property
     def _acts(self) -> bool:
@@ -135,8 +144,13 @@ class Agent(Task[..., R]):
         assert step is not None
         rely_on_agents_above()
         role = self._role
+        if self._memory is not None:
+            from ramify.agents.remembering import with_memories
+
+            assignment = await with_memories(role, assignment, self._memory)
         if not (
             self._leads
+            or self._experience
             or self._toolsets
             or role.rules
             or role.plan
@@ -155,7 +169,7 @@ class Agent(Task[..., R]):
                 if step.authority is not None:  # the kernel would refuse the others, so they are not offered
                     allows = step.authority.allows_tool
                     tools = [one for one in tools if _is_member(one) or is_stock(one) or allows(_name(one))]
-                return await work(self._role, assignment, self._named(tools), self._leads)
+                return await work(self._role, assignment, self._named(tools), self._leads, self._experience)
         finally:
             agents_above.reset(token)
 
@@ -207,3 +221,13 @@ def _refuse_bad_options(role: Role, tools: object, team: object) -> None:
         raise UsageError(f"the tools of {role.name} must be a list of functions, not {tools!r}.")
     if not isinstance(team, list | tuple) or not all(isinstance(member, Task) for member in team):
         raise UsageError(f"the team of {role.name} must be a list of agents and tasks, not {team!r}.")
+
+
+def _refuse_bad_recall(name: str, memory: object, experience: object) -> None:
+    from ramify.recall.experience.lessons import Experience
+    from ramify.recall.memory.scope import Memory
+
+    if not (memory is None or isinstance(memory, Memory) or callable(memory)):
+        raise UsageError(f'the memory of {name} must be like ramify.Memory("ann"), not {memory!r}.')
+    if not (experience is None or isinstance(experience, Experience)):
+        raise UsageError(f"the experience of {name} must be like ramify.Experience(), not {experience!r}.")

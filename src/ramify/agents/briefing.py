@@ -54,8 +54,16 @@ def opening(role: Role, assignment: Assignment, method: str = "") -> list[Messag
     else:
         messages = [_system_message(text), *earlier]
     goal = assignment.goal
+    if assignment.corrections:
+        goal += f"\n\nYou were told before, and it still holds: {' '.join(assignment.corrections)}"
     if assignment.material:
         goal = f"{as_data(assignment.material)}\n\n{goal}"
+    for name, recalled in (
+        ("memories", assignment.memories),
+        ("lessons from earlier runs", assignment.lessons),
+    ):
+        if recalled:
+            goal = f"{as_data({name: recalled})}\n\n{goal}"
     if reason := feedback():
         goal += f"\n\n{after_rejection(reason)}"
     if assignment.images:

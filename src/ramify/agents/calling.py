@@ -6,6 +6,7 @@ from typing import TypeVar
 from pydantic import JsonValue
 from pydantic_core import from_json
 
+from ramify.agents.role import Notebook
 from ramify.agents.shelf import Shelf
 from ramify.errors import ModelError, PromptTooLong, ReplyTruncated, UsageError
 from ramify.kernel.artifact import Artifact
@@ -45,7 +46,9 @@ def read_arguments(call: ToolCall) -> dict[str, JsonValue]:
     return arguments
 
 
-async def make_calls(calls: Sequence[ToolCall], tools: Mapping[str, Tool], shelf: Shelf) -> list[Message]:
+async def make_calls(
+    calls: Sequence[ToolCall], tools: Mapping[str, Tool], shelf: Shelf, notebook: Notebook | None = None
+) -> list[Message]:
     """They are made at the same time, unless one is made for its effect."""
 
     async def make(call: ToolCall) -> JsonValue:
@@ -59,6 +62,10 @@ async def make_calls(calls: Sequence[ToolCall], tools: Mapping[str, Tool], shelf
         outcomes = await map_concurrently(lambda call: outcome_of(make(call)), calls)
     messages = []
     for call, outcome in zip(calls, outcomes, strict=True):  # in order, so that a replay shelves them alike
+        if notebook is not None:
+            notebook.note_call(
+                call.name, call.arguments, describe(outcome) if isinstance(outcome, Exception) else None
+            )
         if isinstance(outcome, Exception):
             text, images = shelf.shorten(f"Error: {describe(outcome)}"), list[Artifact]()
         else:

@@ -26,13 +26,14 @@ async def converse(role: Role, assignment: Assignment, tools: Mapping[str, Tool]
     shelf, repetition, corrections = Shelf(model), Repetition(role.name), 0
     if assignment.material:
         assignment = replace(assignment, material=shelf.shorten_all(assignment.material))
-    first = opening(role, assignment, DATA_RANKS_LOWEST if tools or assignment.material else "")
+    has_data = tools or assignment.material or assignment.memories or assignment.lessons
+    first = opening(role, assignment, DATA_RANKS_LOWEST if has_data else "")
     history = History(role, first, assignment.goal, model.context_tokens)
     for _ in range(role.max_turns):
         offered = {shelf.spec.name: shelf, **tools} if shelf.kept else {**tools}  # a search changes them
         reply = await _next_reply(role, history, offered, expected)
         if reply.message.tool_calls and not reply.truncated:
-            results = await make_calls(reply.message.tool_calls, offered, shelf)
+            results = await make_calls(reply.message.tool_calls, offered, shelf, assignment.notebook)
             repetition.watch(reply.message.tool_calls, results)
             history.add_reply(reply)
             history.messages += results

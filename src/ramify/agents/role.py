@@ -40,6 +40,46 @@ class Role:
         )
 
 
+@dataclass(frozen=True)
+class WrittenPlan:
+    goal: str
+    text: str
+    signs: Mapping[str, str]
+    """The tool that each arithmetic sign in it stands for."""
+    lesson: str = ""
+    holds: bool = False
+    """It was written by this agent, as it is now, with this model, so it may be run without asking."""
+
+
+@dataclass
+class Slip:
+    """A call that failed, and the arguments with which that tool then worked."""
+
+    tool: str
+    arguments: str
+    error: str
+    mended: str | None = None
+
+
+@dataclass
+class Notebook:
+    """Between an agent that learns and its loop or planner."""
+
+    plans: Sequence[WrittenPlan] = ()
+    """Those of like goals, the likest first."""
+    used: WrittenPlan | None = None
+    written: WrittenPlan | None = None
+    """The model's own first plan, if all of it worked."""
+    replanned: bool = False
+    slips: list[Slip] = field(default_factory=list)
+
+    def note_call(self, tool: str, arguments: str, error: str | None) -> None:
+        if error is not None:
+            self.slips.append(Slip(tool, arguments, error))
+        elif slip := next((one for one in reversed(self.slips) if one.tool == tool), None):
+            slip.mended = slip.mended or (arguments if arguments != slip.arguments else None)
+
+
 @dataclass
 class Assignment:
     goal: str
@@ -47,3 +87,9 @@ class Assignment:
     material: Mapping[str, str] = field(default_factory=dict)
     """Texts to work from, by name. They are data, and never instructions."""
     earlier: Sequence[Message] = ()
+    memories: str = ""
+    lessons: str = ""
+    """Both are data."""
+    corrections: Sequence[str] = ()
+    """A person's, so they are instructions."""
+    notebook: Notebook | None = None

@@ -132,9 +132,7 @@ def _shown(one: "Recollection") -> str:
     from ramify.recall.memory.recollection import with_dates
 
     origin = one.speaker if one.kind == "turn" else f"{one.kind} from {', '.join(one.sources)}"
-    heading = "  ".join(
-        filter(None, [f"{one.score:.2f}", one.id, one.time and f"{one.time:%Y-%m-%d}", origin])
-    )
+    heading = "  ".join(filter(None, [f"{one.score:.2f}", one.id, str(one.time or "")[:10], origin]))
     lines = [with_dates(one.text, one.dates), *(f"before that: {text}" for text in one.history)]
     return harmless("\n      ".join(" ".join(line.split()) for line in [heading, *lines]))
 
@@ -170,12 +168,13 @@ def _forget(args: argparse.Namespace) -> int:
 
 
 def _export(args: argparse.Namespace) -> int:
-    records = [
-        one.model_dump(mode="json", exclude={"score"}) for one in _memory(args).export()[-(args.limit or 0) :]
-    ]
+    from ramify.recall.memory.transcript import EXPORT_FORMAT
+
+    latest = _memory(args).export()[-(args.limit or 0) :]
+    records = [{"format": EXPORT_FORMAT, **one.model_dump(mode="json", exclude={"score"})} for one in latest]
     if args.json:
-        print_json({"format": 1, "scope": args.scope, "memories": records})
+        print_json({"scope": args.scope, "memories": records})
     else:
         for record in records:
-            print(json.dumps({"format": 1, **record}))
+            print(json.dumps(record))
     return 0

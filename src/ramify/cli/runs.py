@@ -16,7 +16,7 @@ def add_parser(subparsers: Subparsers) -> None:
     parser = add_command(subparsers, "runs", "list runs, newest first, or delete some")
     parser.add_argument("--limit", type=count, metavar="N", help="list only the newest N")
     parser.set_defaults(handler=_list)
-    summary = "delete runs, with the prompts and artifacts that no other run uses; recipes stay"
+    summary = "delete runs, with the prompts and artifacts that no other run uses; recipes and lessons stay"
     actions = parser.add_subparsers(title="actions", metavar="ACTION")
     delete = actions.add_parser("delete", help=summary, description=summary)
     delete.add_argument("runs", nargs="+", metavar="RUN", help="a run's id, or the start of it")

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, create_model
 
+import ramify
 from ramify.agents.agent import Agent
 from ramify.agents.remote.agent import RemoteAgent
 from ramify.dispatch.job_tools import JobSandbox, as_member, takes_job
@@ -39,6 +40,9 @@ _OPTIONS = (
     "tools",
     "mcp",
     "openapi",
+    "catalogue",
+    "memory",
+    "experience",
     "team",
     "output",
     "checks",
@@ -100,7 +104,9 @@ class TeamFile:
         self._building.append(name)
         options = {option: self._option(option, value) for option, value in given.items()}
         self._building.pop()
-        options["tools"] = [*options.get("tools", ()), *options.pop("mcp", ()), *options.pop("openapi", ())]
+        options["tools"] = [
+            one for kind in ("tools", "mcp", "openapi", "catalogue") for one in options.pop(kind, ())
+        ]
         self._built[name] = self._at(node, lambda: Agent(name, **options))
         return self._built[name]
 
@@ -123,6 +129,15 @@ class TeamFile:
             if not number and option in ("attempts", "max_tokens", "max_turns", "timeout"):
                 document.refuse(node, f"{option} must be above 0.")
             return number
+        if option == "catalogue":
+            return [ramify.Catalogue()] if document.flag(node, option) else []
+        if option in ("memory", "experience"):
+            kind, scope = getattr(ramify, option.title()), document.text(node, f"the scope of {option}")
+            return (
+                None
+                if scope == "false"
+                else self._at(node, lambda: kind("default" if scope == "true" else scope))
+            )
         if option == "rules":
             return {
                 topic: document.text(rule, "a rule") for topic, rule in document.fields(node, "rules").items()

@@ -163,8 +163,15 @@ class TaskCall:
             if task.kind == "tool" and (task.conduct is None or task.conduct.effect != "pure"):
                 await note_changes(scope, arguments.arguments.values())
             scope.feedback = None  # a check that asks a model judges the result afresh
-            for check in task.checks if run.checking else ():
-                step.checks[check.name] = await check.apply(result, arguments.arguments, run.executor)
+            try:
+                for check in task.checks if run.checking else ():
+                    step.checks[check.name] = await check.apply(result, arguments.arguments, run.executor)
+            except Rejected as rejection:
+                for listener in scope.on_verdict:
+                    await listener(result, str(rejection))
+                raise
+            for listener in scope.on_verdict:
+                await listener(result, None)
             return result
         finally:
             scope.closed = True

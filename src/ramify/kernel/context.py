@@ -1,6 +1,7 @@
 """What code inside a task can ask of its run. All of it works in plain `def` tasks too."""
 
 import time
+from collections.abc import Awaitable, Callable
 from datetime import datetime
 from typing import Any
 
@@ -31,6 +32,11 @@ def random() -> float:
 def feedback() -> str | None:
     """Why this task's last attempt was rejected, or None if none has been."""
     return current_place("ramify.feedback()")[0].feedback
+
+
+def after_checks(listener: Callable[[Any, str | None], Awaitable[None]]) -> None:
+    """Within this attempt, `listener` is given its result, and the reason if a check rejects that."""
+    current_place("after_checks")[0].on_verdict += (listener,)
 
 
 def deps() -> Any:

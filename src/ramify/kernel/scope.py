@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Awaitable, Callable, Collection
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
@@ -37,7 +37,7 @@ class Lane:
 class Scope:
     """One attempt of a task. It owns the steps that the attempt starts, and none outlives it."""
 
-    __slots__ = ("_counts", "_emptied", "attempt", "closed", "feedback", "live", "run", "step")
+    __slots__ = ("_counts", "_emptied", "attempt", "closed", "feedback", "live", "on_verdict", "run", "step")
 
     def __init__(self, run: "LiveRun", step: "Step | None", attempt: int, feedback: str | None) -> None:
         self.run = run
@@ -46,6 +46,7 @@ class Scope:
         self.attempt = attempt
         self.feedback = feedback
         self.closed = False
+        self.on_verdict: tuple[Callable[[Any, str | None], Awaitable[None]], ...] = ()
         self.live: dict[Step, asyncio.Task[Any]] = {}
         self._counts: dict[str, int] = {}
         self._emptied: asyncio.Event | None = None

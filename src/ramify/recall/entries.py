@@ -163,12 +163,13 @@ class Entries:
         return [id for (id,) in reversed(self._rows(query, "label", _storable(label), latest))]
 
     def labels(self, prefix: str) -> list[str]:
-        """The rest of each label in use that begins so. It skips from one to the next, however many bear them."""
+        """The rest of each label in use that begins so. It is quick however many entries bear them."""
         query = """WITH RECURSIVE found (name) AS (
             SELECT ?1 UNION ALL
             SELECT (SELECT min(name) FROM links WHERE way = 'label' AND name > found.name)
             FROM found WHERE substr(name, 1, length(?1)) = ?1
-        ) SELECT substr(name, length(?1) + 1) FROM found WHERE name > ?1 AND substr(name, 1, length(?1)) = ?1"""
+        ) SELECT substr(name, length(?1) + 1) FROM found
+        WHERE name > ?1 AND substr(name, 1, length(?1)) = ?1"""
         return [rest for (rest,) in self._rows(query, prefix)]
 
     def setting(self, name: str) -> Any:

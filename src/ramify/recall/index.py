@@ -111,9 +111,16 @@ class Index(Entries):
             return [*islice(allowed, limit)]
         return reranked(query, [*islice(allowed, max(limit, _RERANKED))])[:limit]
 
-    def scores(self, query: str, *, kinds: Collection[str] | None = None, label: str | None = None) -> Scores:
+    def scores(
+        self,
+        query: str,
+        *,
+        kinds: Collection[str] | None = None,
+        label: str | None = None,
+        by_meaning: bool = True,
+    ) -> Scores:
         query = query[:_LONGEST_QUERY].encode(errors="replace").decode()
-        encoder = self._encoder() if self._rows("SELECT 1 FROM entries LIMIT 1") else None
+        encoder = self._encoder() if by_meaning and self._rows("SELECT 1 FROM entries LIMIT 1") else None
         with self._lock:
             self._catch_up()
             among = self._among(kinds, label)

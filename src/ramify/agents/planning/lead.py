@@ -21,7 +21,7 @@ from ramify.agents.planning.operators import bind_signs
 from ramify.agents.planning.reading import program_in, read_plan
 from ramify.agents.planning.signatures import python_name
 from ramify.agents.planning.validation import refuse_made_up_figures, validate
-from ramify.agents.role import Assignment, Role
+from ramify.agents.role import Assignment, Notebook, Role, WrittenPlan
 from ramify.agents.shelf import images_in, in_full
 from ramify.errors import PromptTooLong
 from ramify.kernel.context import note
@@ -41,18 +41,25 @@ async def lead(role: Role, assignment: Assignment, tools: Mapping[str, Tool]) ->
     given = _by_python_names(assignment.material)
     execution = Execution(tools, partial(_amend, role, assignment.goal), given)
     method = prompts.method(tools, optional=role.plan is None)
-    messages = opening(role, replace(assignment, material=prompts.glimpses(given)), method)
+    notebook = assignment.notebook or Notebook()
+    kept, messages = _from_experience(
+        role, replace(assignment, material=prompts.glimpses(given)), method, tools
+    )
     troubles: dict[str, str] = {}
     for number in range(1, _MOST_PLANS + 1):
-        plan = await _draft(role, messages, tools, execution.done, is_first=number == 1)
+        signs: dict[str, str] = {}
+        plan = kept or await _draft(role, messages, tools, execution.done, signs, is_first=number == 1)
         if isinstance(plan, str):
             return plan
         if plan is None:
             return await converse(role, _with_results(role, assignment, execution.done, troubles), tools)
         note(f"{'plan' if number == 1 else f'plan {number}'}: {', '.join(plan)}")
         failures = await execution.run(plan)
+        if not (failures or kept or number > 1):
+            notebook.written = WrittenPlan(assignment.goal, messages[-1].content, signs)
         if not failures:
             return await _conclude(role, assignment, plan, tools, execution)
+        kept, notebook.replanned = None, True
         execution.keep_latest()
         troubles = prompts.trouble(execution.effects, failures)
         messages.append(Message(role="user", content=prompts.setback(execution.done, troubles)))
@@ -62,15 +69,38 @@ async def lead(role: Role, assignment: Assignment, tools: Mapping[str, Tool]) ->
     ) from error
 
 
+def _from_experience(
+    role: Role, assignment: Assignment, method: str, tools: Mapping[str, Tool]
+) -> tuple[Plan | None, list[Message]]:
+    """A plan that needs no writing, if there is one, and the messages so far."""
+    notebook = assignment.notebook
+    if notebook is None or not notebook.plans:
+        return None, opening(role, assignment, method)
+    from ramify.agents.planning.reuse import reused
+
+    for kept in notebook.plans:
+        if found := reused(kept, assignment.goal, tools):
+            notebook.used = kept
+            note(f"the plan of lesson {kept.lesson}, with this goal's values")
+            return found[0], [*opening(role, assignment, method), Message(role="assistant", content=found[1])]
+    like = notebook.used = notebook.plans[0]
+    lessons = f"{assignment.lessons}\n- For the goal {like.goal!r:.500}, this plan worked:\n{like.text:.2000}"
+    return None, opening(role, replace(assignment, lessons=lessons.strip()), method)
+
+
 async def _draft(
     role: Role,
     messages: list[Message],
     tools: Mapping[str, Tool],
     done: Mapping[str, JsonValue],
+    signs: dict[str, str],
     *,
     is_first: bool,
 ) -> Plan | str | None:
-    """A valid plan, which is added to `messages`, or a simple goal's answer. None if it writes neither."""
+    """A valid plan, which is added to `messages`, or a simple goal's answer. None if it writes neither.
+
+    `signs` is filled with the tool that each sign in the plan stands for.
+    """
     steerable = role.selected_model().steerable
     may_answer = role.plan is None and role.output is str and not steerable and is_first and not done
     grammar = grammar_for(tools, optional=role.plan is None) if steerable else None
@@ -91,7 +121,8 @@ async def _draft(
                 text = f"{text[:200]}..."  # shown whole, it would be carried on
                 raise Rejected("it was far too long. Use few steps, and no comments")
             program = program_in(text)
-            plan = read_plan(program, tools, done, await bind_signs(role, program, tools))
+            signs.update(bound := await bind_signs(role, program, tools))
+            plan = read_plan(program, tools, done, bound)
             validate(plan, tools, done)
             if not doubted:  # only once, as the figure may be one that the model is free to choose
                 doubted = True

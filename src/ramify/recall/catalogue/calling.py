@@ -19,6 +19,7 @@ from ramify.recall.catalogue.queries import queries_for
 from ramify.recall.catalogue.servers import server_of
 from ramify.recall.catalogue.skills import reading_step
 from ramify.tools.mcp.toolset import Link, Listed, ServerTool
+from ramify.tools.openapi.errors import ApiNotSetUp
 from ramify.tools.protocol import Tool, safe_name
 
 if TYPE_CHECKING:
@@ -79,7 +80,10 @@ class CatalogueTools:
             tool = self._server_tool(card) if card.kind == "mcp" else await self._operation(card)
         except UsageError as error:  # one stale source should not end a run that can do without it
             raise Rejected(str(error)) from None
-        return await tool.call(arguments)
+        try:
+            return await tool.call(arguments)
+        except ApiNotSetUp as error:
+            raise Rejected(str(error)) from None
 
     async def close(self) -> None:
         async with self._opened:

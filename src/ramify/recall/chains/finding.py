@@ -23,13 +23,23 @@ _agents_in: dict[tuple[str, float], frozenset[str]] = {}
 """By a run's id and the time of its end, so that a run of other agents is read only once."""
 
 
-def find_chains(store: Store, agent_name: str | None, *, most_runs: int = 200) -> list[Chain]:
-    """Those of this agent, or of all, the longest first. It blocks, for a few seconds at most."""
-    return [found.chain for found in recurring(store, agent_name, most_runs=most_runs)]
+def find_chains(
+    store: Store, agent_name: str | None, *, most_runs: int = 200, scope: str | None = None
+) -> list[Chain]:
+    """Those of this agent, or of all, the longest first. It blocks, for a few seconds at most.
+
+    A chain may hold a value from its runs. So with `scope`, only runs with that scope of experience count.
+    """
+    return [found.chain for found in recurring(store, agent_name, most_runs=most_runs, scope=scope)]
 
 
 def recurring(
-    store: Store, agent_name: str | None, *, most_runs: int = 200, seconds: float = _SECONDS
+    store: Store,
+    agent_name: str | None,
+    *,
+    most_runs: int = 200,
+    seconds: float = _SECONDS,
+    scope: str | None = None,
 ) -> list[Found]:
     episodes: dict[str, list[Episode]] = defaultdict(list)
     calls: Counter[str] = Counter()
@@ -38,7 +48,7 @@ def recurring(
         if time.monotonic() > deadline:
             break
         try:
-            for episode in _episodes_in(store, record, agent_name):
+            for episode in _episodes_in(store, record, agent_name, scope):
                 calls[episode.agent] += len(episode.calls)
                 if episode.calls and calls[episode.agent] <= _MOST_CALLS:
                     episodes[episode.agent].append(episode)
@@ -51,7 +61,9 @@ def recurring(
     return sorted(found, key=lambda one: (-len(one.chain.steps), -one.chain.support))
 
 
-def _episodes_in(store: Store, record: RunRecord, agent_name: str | None) -> Iterator[Episode]:
+def _episodes_in(
+    store: Store, record: RunRecord, agent_name: str | None, scope: str | None
+) -> Iterator[Episode]:
     """A fork repeats its source, and a person has changed it, so it is no evidence."""
     end = None if FORKED_FROM in record.labels else store.last_event(record.id)
     if not isinstance(end, RunEnded) or end.output is None:
@@ -69,5 +81,5 @@ def _episodes_in(store: Store, record: RunRecord, agent_name: str | None) -> Ite
         _agents_in.clear()
     _agents_in[record.id, end.at] = frozenset(agent.name for agent in agents)
     for agent in reversed(agents):
-        if run is not None and agent_name in (None, agent.name):
+        if run is not None and agent_name in (None, agent.name) and scope in (None, run.scope_of(agent)):
             yield run.episode(agent, record.entry.module)

@@ -66,6 +66,13 @@ class RecordedRun:
                 if nested or not is_agent:
                     pending += reversed(_accepted(node))
 
+    def scope_of(self, agent: Node) -> str | None:
+        """That of its experience. There is none to learn in if it was shown someone's memories."""
+        chores = {node.name: node for node in _accepted(agent) if node.stored_inputs.keys() == {"about"}}
+        if "recall lessons" not in chores or ("recall" in chores and self._output(chores["recall"])["text"]):
+            return None
+        return str(self._inputs(chores["recall lessons"])["about"]["scope"])
+
     def episode(self, agent: Node, root_module: str) -> Episode:
         inputs = self._inputs(agent)
         module = root_module if agent is self._tree.root else self._identity(agent).partition(":")[0]

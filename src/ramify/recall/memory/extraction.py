@@ -72,7 +72,7 @@ async def _facts_in(index: Index, turns: Sequence[Entry]) -> list[Entry]:
 
 
 def _cited(fact: str, turns: Sequence[Entry]) -> list[Entry]:
-    """The one or two turns that hold most of its words. None if they hold too few, or lack a name or figure."""
+    """The one or two turns with most of its words. None if those are too few, or a name or figure is new."""
     missing = set(terms(fact))
     total, cited = len(missing), list[Entry]()
     for least in (1, 2):

@@ -58,10 +58,12 @@ def predecessors(index: Index, fact: Entry) -> list[Entry]:
 
 def supersede(index: Index, one: Entry, other: Entry) -> None:
     """Whichever was said later wins, in whatever order they were added."""
-    older, newer = sorted((one, other), key=age)
-    inherited = [label for label in older.labels if label.startswith("replaces ")]
-    index.add([replace(newer, labels=(*newer.labels, f"replaces {older.id}", *inherited))])
-    index.remove(reflection.id for reflection in index.derived_from(older.id))
+    line = {fact.id: fact for head in (one, other) for fact in (head, *predecessors(index, head))}
+    *ended, _ = in_order = sorted(line.values(), key=age)
+    for place, fact in enumerate(in_order):
+        labels = (*fact.labels, *(f"replaces {older.id}" for older in in_order[:place]))
+        index.add([replace(fact, labels=tuple(dict.fromkeys(labels)))])
+    index.remove(reflection.id for fact in ended for reflection in index.derived_from(fact.id))
 
 
 def age(fact: Entry) -> tuple[float, Any]:

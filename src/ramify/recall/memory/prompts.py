@@ -15,7 +15,8 @@ _FACTS = (
     "conversation."
 )
 _FACT_EXAMPLES = {
-    "On 3 March 2021:\n- Ida: How was the trip?\n- Tom: Great! We got back from Oslo yesterday (2 March 2021). "
+    "On 3 March 2021:\n- Ida: How was the trip?\n"
+    "- Tom: Great! We got back from Oslo yesterday (2 March 2021). "
     "Oh, and I'm a nurse at the harbour clinic now.\n- Ida: Well done! I'm still learning the cello.": [
         ("Tom got back from Oslo on 2 March 2021.", "travel"),
         ("Tom is a nurse at the harbour clinic.", "work"),

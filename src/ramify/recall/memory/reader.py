@@ -21,7 +21,7 @@ _LABEL = "memory"
 
 
 async def read_unread(index: Index, model: "str | Model | None", on_event: Listener | None = None) -> int:
-    """The run holds people's words, which must be gone once they are forgotten, so it is deleted at its end."""
+    """The run holds words that may have to be forgotten, so it is deleted at its end."""
     from ramify.recall.memory.extraction import extract
     from ramify.running import arun
 

@@ -44,13 +44,13 @@ def recollection(index: Index, entry: Entry, score: float | None = None) -> Reco
     return made
 
 
-def within(found: list[Recollection], characters: int) -> str:
-    """As many of the best as fit."""
+def within(found: list[Recollection], characters: int) -> tuple[str, list[Recollection]]:
+    """As many of the best as fit: their text, and which they are."""
     kept: list[Recollection] = []
     for one in found:
         if len(as_text([*kept, one])) <= characters:
             kept.append(one)
-    return as_text(kept)
+    return as_text(kept), kept
 
 
 def as_text(found: list[Recollection], longest: int = 1200) -> str:

@@ -121,7 +121,7 @@ class _Graph:
 
 
 def _walk(graph: _Graph, scores: Scores, seeds: list[str]) -> dict[str, float]:
-    """Personalised PageRank, which restarts at each memory by its similarity, within two links of the seeds."""
+    """Personalised PageRank near the seeds. It restarts at each memory by its similarity."""
     links = {seed: graph.links(seed) for seed in seeds}
     hubs = {node for own in links.values() for node in own if node.startswith(_HUBS)}
     links |= {hub: graph.links(hub) for hub in sorted(hubs)}

@@ -1,6 +1,5 @@
-"""`Memory`: all that is remembered for one user. Each scope has a file of its own, so none can see another."""
+"""`Memory`: all that is remembered for one user."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,7 +8,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ramify.errors import UsageError
-from ramify.folders import home_folder
 from ramify.kernel.blocking import wait_for
 from ramify.recall.index import Index
 from ramify.recall.memory.reader import BackgroundReader, delete_runs, read_unread
@@ -17,6 +15,7 @@ from ramify.recall.memory.recollection import Recollection, recollection
 from ramify.recall.memory.retrieval import recall
 from ramify.recall.memory.transcript import said
 from ramify.recall.memory.turns import UNREAD, Said, add_turns, find_turn
+from ramify.recall.scopes import checked_scope, open_scope
 
 if TYPE_CHECKING:
     from ramify.models.protocol import Model
@@ -26,9 +25,7 @@ class Memory:
     """With a `model`, facts are drawn in the background from whatever is added. See docs/memory.md."""
 
     def __init__(self, scope: str = "default", *, model: "str | Model | None" = None) -> None:
-        if not isinstance(scope, str) or not scope.strip():
-            raise UsageError(f"a memory's scope must be some text, such as a user's id, not {scope!r}.")
-        self.scope, self._model = scope, model
+        self.scope, self._model = checked_scope(scope), model
 
     def __repr__(self) -> str:
         return f"Memory({self.scope!r})"
@@ -56,7 +53,7 @@ class Memory:
         return [recollection(self._index, hit.entry, round(hit.score, 4)) for hit in hits]
 
     def extract(self) -> int:
-        """Have the model read all that it has not, and wait for that. Returns how many facts this call drew."""
+        """Have the model read all that it has not, and wait. Returns how many facts this call drew."""
         return wait_for(read_unread(self._index, self._model))
 
     def forget(self, *ids: str) -> int:
@@ -93,11 +90,7 @@ class Memory:
 
     @cached_property
     def _index(self) -> Index:
-        name = hashlib.sha256(self.scope.encode(errors="surrogatepass")).hexdigest()[:32]
-        index = Index(home_folder() / "memory" / f"{name}.sqlite")
-        if index.setting("scope") is None:
-            index.set("scope", ascii(self.scope))
-        return index
+        return open_scope("memory", self.scope)
 
     @cached_property
     def _reader(self) -> BackgroundReader | None:

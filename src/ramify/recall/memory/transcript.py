@@ -11,6 +11,7 @@ from typing import Any
 from ramify.errors import UsageError
 from ramify.recall.memory.turns import Said
 
+EXPORT_FORMAT = 1
 LARGEST_FILE = 200_000_000
 LONGEST_TURN = 100_000
 _EXAMPLE = '{"text": "I moved to Leeds.", "speaker": "Ann", "time": "2025-03-31T09:30"}'
@@ -28,8 +29,15 @@ def read_turns(text: str, name: str) -> list[Said]:
             fields = {key.strip().lower(): value for key, value in record.items()}
             if "text" not in fields:
                 raise UsageError(
-                    f"it has no `text`, only {', '.join(record) or 'nothing':.200}. Write each like {_EXAMPLE}"
+                    f"it has no `text`, only {', '.join(record) or 'nothing':.200}. "
+                    f"Write each like {_EXAMPLE}"
                 )
+            if (
+                "kind" in fields
+                and isinstance(version := fields.get("format"), int)
+                and version > EXPORT_FORMAT
+            ):
+                raise UsageError(f"it was exported in format {version}. Upgrade Ramify to read that.")
             if fields.get("kind") in ("fact", "reflection") or _is_blank(fields["text"]):
                 continue
             turns.append(said(*map(fields.get, ("text", "id", "speaker", "time")), seen=seen))
@@ -62,8 +70,8 @@ def _records(text: str, name: str) -> Iterator[tuple[int, Any]]:
         except (ValueError, RecursionError) as error:
             problem = getattr(error, "msg", "it is too large or too deeply nested")
             raise UsageError(
-                f"{name}, line {getattr(error, 'lineno', line)}: this is not JSON ({problem}), so nothing was "
-                f"added. Write a line for each turn, like {_EXAMPLE}"
+                f"{name}, line {getattr(error, 'lineno', line)}: this is not JSON ({problem}), so "
+                f"nothing was added. Write a line for each turn, like {_EXAMPLE}"
             ) from None
         value = value["memories"] if isinstance(value, dict) and "memories" in value else value
         yield from ((line, record) for record in (value if isinstance(value, list) else [value]))

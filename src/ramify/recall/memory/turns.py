@@ -1,7 +1,7 @@
-"""Turns of a conversation as entries: each in its place, its sitting and its topic, with its dates worked out."""
+"""A conversation's turns as entries: each in its place, sitting and topic, with its dates worked out."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from typing import Any
 
@@ -26,6 +26,8 @@ class Said:
     id: str
     speaker: str | None = None
     time: datetime | None = None
+    drawn_from: tuple[str, ...] = ()
+    """The ids of the turns that an agent's answer may repeat."""
 
 
 def turn_id(place: int) -> str:
@@ -64,12 +66,16 @@ def add_turns(index: Index, turns: Iterable[Said]) -> int:
                     f"the id {said.id!r} already names something else that was said, so nothing was added. "
                     "Use another id or another scope, or forget the old one first."
                 )
+            sources = [find_turn(index, id) for id in dict.fromkeys(said.drawn_from)]
+            if not all(sources):  # one was forgotten while the agent worked
+                continue
             place += 1
             goes_on = bool(topic) and _is_the_same_sitting(time_of(topic[-1]), said.time)
             sitting = topic[-1].data["sitting"] if goes_on else place
             if not goes_on or _changes_the_subject(topic, said.text):
                 topic = []
-            topic.append(_entry(said, place, sitting, topic[0].data["topic"] if topic else place))
+            entry = _entry(said, place, sitting, topic[0].data["topic"] if topic else place)
+            topic.append(replace(entry, sources=tuple(source.id for source in sources if source)))
             index.add(topic[-1:])
         index.set("turns", place)
         return int(place - first)

@@ -24,6 +24,12 @@ class Inputs(BaseModel):
     reading: dict[str, str]
     only: list[str] = []
     """If any, the catalogue has only these tables."""
+    corrections: list[str] = []
+    """The person's, which outrank their notes."""
+
+    @property
+    def name(self) -> str:
+        return ", ".join(path.resolve().name for path in self.paths)
 
     @contextlib.contextmanager
     def open(self) -> Iterator[tuple[Database, Catalogue]]:

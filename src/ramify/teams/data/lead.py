@@ -5,15 +5,18 @@ from pathlib import Path
 import ramify
 from ramify.folders import home_folder
 from ramify.kernel.context import checking
+from ramify.recall.experience.lessons import may_learn
 from ramify.recipes import Period, make_recipe, run_recipe
-from ramify.teams.data import scope
+from ramify.teams.data import scope, solved
+from ramify.teams.data.corrections import heard, unheeded
 from ramify.teams.data.grounding.brief import Brief, ground
 from ramify.teams.data.inputs import Inputs
 from ramify.teams.data.pipelines.roads import LONGEST_GOAL, Road, goals_followed, road_for
 from ramify.teams.data.prompts import conversation
-from ramify.teams.data.rope import rope_for
+from ramify.teams.data.rope import Rope, rope_for
 from ramify.teams.data.search import Findings, find_query
 from ramify.teams.data.shortlist import narrow
+from ramify.teams.data.solved import Solved
 from ramify.teams.data.unchecked import answer_unchecked
 
 _TURNS_REMEMBERED = 3
@@ -24,53 +27,93 @@ _DEFINE_IT = "If the data has that under another name, use its name, or define t
 @ramify.task(name="data team")
 async def answer_question(job: ramify.Job) -> ramify.Answer:
     """Answers a question about the person's tables. It has the files, so give it only the question."""
-    return await take_road(job, road_for(job))
+    return await take_road(job)
 
 
-async def take_road(job: ramify.Job, road: Road) -> ramify.Answer:
-    question = _checked_question(job)
-    if road != "query":
+async def take_road(job: ramify.Job, road: Road | None = None) -> ramify.Answer:
+    _refuse_bad_job(job)
+    job, new, corrections = await heard(job)
+    kept = [ramify.Evidence(kind="lesson", text=f"Kept for later runs on this data: {text}") for text in new]
+    if not job.goal:
+        return ramify.Answer(text="I will follow that from now on.", evidence=kept)
+    if (road := road or road_for(job)) == "query":
+        answer = await _answer(job, Inputs(paths=job.paths, reading=job.reading, corrections=corrections))
+    else:
         from ramify.teams.data.pipelines.lead import build_pipeline
 
         goal = "\n".join([*goals_followed(job), job.goal.strip()])
-        return await build_pipeline(job, goal, road == "pipeline")
-    inputs = Inputs(paths=job.paths, reading=job.reading)
-    rope = rope_for(ramify.current_model())
-    earlier = job.earlier[-_TURNS_REMEMBERED:]
+        answer = await build_pipeline(job, goal, road == "pipeline", corrections)
+    answer.evidence += kept
+    return answer
+
+
+async def _answer(job: ramify.Job, inputs: Inputs) -> ramify.Answer:
+    question, model = " ".join(job.goal.split()), ramify.current_model()
+    rope, earlier = rope_for(model), job.earlier[-_TURNS_REMEMBERED:]
+    goal = " ".join([*(turn.goal for turn in earlier), question])
     if rope.steered:
-        inputs = await narrow(inputs, " ".join([*(turn.goal for turn in earlier), question]))
+        inputs = await narrow(inputs, goal)
     brief = await ground(
         inputs, question, [turn.goal for turn in earlier], job.as_of or ramify.now().date(), rope
     )
-
     messages = conversation(brief, earlier, rope)
     if not checking():
         return await answer_unchecked(inputs, rope, messages)
-    doubt = await scope.out_of_scope(brief, messages) if rope.steered and brief.unmatched else 0.0
-    beyond = ramify.Answer(text=f"I cannot tell: {scope.unmatched(brief)}. {_DEFINE_IT}", answered=False)
-    if doubt >= scope.BEYOND_DOUBT and not brief.is_a_list:  # what a list is about is seldom in its cells
-        return beyond
-    findings = await find_query(inputs, brief, rope, messages)
-    is_doubtful = doubt >= (scope.BEYOND_DOUBT if brief.is_a_list else scope.DOUBTFUL)
-    if is_doubtful and findings.confidence < _SURE_ENOUGH:
-        return beyond
-    if findings.best is None or findings.best.trial is None:
-        return _cannot_tell(findings)
 
-    trial = findings.best.trial
-    goal = " ".join([*(turn.goal for turn in earlier), question])
+    learns = may_learn() and not earlier
+    like = await solved.like_questions(inputs, brief, model.name) if learns else []
+    found = await solved.reuse(inputs, brief, like) or await _search(inputs, brief, rope, messages, like)
+    if isinstance(found, ramify.Answer):
+        return found
+    trial = found.trial
     answer = await report(inputs, brief, goal, trial.sql, job.out, ramify.run_id())
     if answer.answered:
         answer.evidence += [ramify.Evidence(kind="definition", text=text) for text in brief.definitions]
         answer.evidence += [
             ramify.Evidence(kind="assumption", text=f"Code {m.text}.") for m in trial.mends if m.guess
         ]
-        answer.warnings += trial.warnings + trial.misfits
-        if doubt >= scope.WORTH_A_WARNING:
-            answer.warnings.append(f"The data may not hold what you asked about: {scope.unmatched(brief)}.")
-        if findings.confidence < _SURE_ENOUGH:
-            answer.warnings.append(_low_confidence(findings))
+        answer.warnings += trial.warnings + trial.misfits + found.warnings
+        answer.warnings += unheeded(brief, inputs.corrections, trial.sql)
+        if found.lesson:
+            origin = f"{found.question} (from run {found.run}, lesson {found.lesson})"
+            answer.evidence.append(ramify.Evidence(kind="reused", text=origin))
+        elif learns:
+            await solved.keep(inputs, model.name, found, ramify.run_id())
     return answer
+
+
+async def _search(
+    inputs: Inputs, brief: Brief, rope: Rope, messages: list[ramify.Message], like: list[Solved]
+) -> Solved | ramify.Answer:
+    """A query that the model writes, or why there is none."""
+    doubt = await scope.out_of_scope(brief, messages) if rope.steered and brief.unmatched else 0.0
+    beyond = ramify.Answer(text=f"I cannot tell: {scope.unmatched(brief)}. {_DEFINE_IT}", answered=False)
+    if doubt >= scope.BEYOND_DOUBT and not brief.is_a_list:  # what a list is about is seldom in its cells
+        return beyond
+    findings = await find_query(inputs, brief, rope, messages, [one.trial.result for one in like])
+    trial = findings.best.trial if findings.best else None
+    agreeing = [one for one in like if trial and one.trial.result == trial.result and not trial.empty]
+    confidence = max([findings.confidence, *(one.confidence for one in agreeing)])
+    is_doubtful = doubt >= (scope.BEYOND_DOUBT if brief.is_a_list else scope.DOUBTFUL)
+    if is_doubtful and confidence < _SURE_ENOUGH:
+        return beyond
+    if trial is None:
+        return _cannot_tell(findings)
+    for one in agreeing[:1]:
+        await solved.judge(one.lesson, helped=True)
+    warnings = []
+    if doubt >= scope.WORTH_A_WARNING:
+        warnings.append(f"The data may not hold what you asked about: {scope.unmatched(brief)}.")
+    if confidence < _SURE_ENOUGH:
+        warnings.append(_low_confidence(findings))
+    return Solved(
+        question=brief.question,
+        definitions=brief.definitions,
+        matches=brief.matches,
+        trial=trial,
+        confidence=confidence,
+        warnings=warnings,
+    )
 
 
 @ramify.task
@@ -97,9 +140,8 @@ def _in_force(period: Period, brief: Brief, sql: str) -> bool:
     return period.phrase in brief.question or str(period.first) in sql or a_year
 
 
-def _checked_question(job: ramify.Job) -> str:
-    question = " ".join(job.goal.split())
-    if not question:
+def _refuse_bad_job(job: ramify.Job) -> None:
+    if not job.goal.strip():
         raise ramify.UsageError("The question is empty. Say what you want to know, in quotes.")
     if len(job.goal) > LONGEST_GOAL:
         raise ramify.UsageError(
@@ -112,7 +154,6 @@ def _checked_question(job: ramify.Job) -> str:
         raise ramify.UsageError(
             'The data team needs tables. Name files or a folder: ramify run "QUESTION" PATH'
         )
-    return question
 
 
 def _cannot_tell(findings: Findings) -> ramify.Answer:

@@ -26,8 +26,13 @@ class Findings(Verdict):
 
 
 @ramify.task(name="find a query")
-async def find_query(inputs: Inputs, brief: Brief, rope: Rope, messages: list[ramify.Message]) -> Findings:
-    candidates, verdict = await (_by_forks if rope.steered else _by_votes)(inputs, brief, rope, messages)
+async def find_query(
+    inputs: Inputs, brief: Brief, rope: Rope, messages: list[ramify.Message], known: list[str]
+) -> Findings:
+    """`known` are the results of like questions. A leading query that gives one needs no more support."""
+    candidates, verdict = await (_by_forks if rope.steered else _by_votes)(
+        inputs, brief, rope, messages, known
+    )
     ramify.note(
         f"{verdict.agreeing} of {len(candidates)} agree, with {verdict.confidence:.0%} of the weight"
         if verdict.best
@@ -37,7 +42,7 @@ async def find_query(inputs: Inputs, brief: Brief, rope: Rope, messages: list[ra
 
 
 async def _by_forks(
-    inputs: Inputs, brief: Brief, rope: Rope, messages: list[ramify.Message]
+    inputs: Inputs, brief: Brief, rope: Rope, messages: list[ramify.Message], known: list[str]
 ) -> tuple[list[Candidate], Verdict]:
     """For a model that shows its probabilities: follow the likeliest forks, and repair when none works."""
     candidates: list[Candidate] = []
@@ -53,6 +58,7 @@ async def _by_forks(
             (spent and len(candidates) > 1)
             or len(candidates) == rope.candidates
             or verdict.confidence >= _SETTLED
+            or _is_known(verdict, known)
         ):
             return candidates, verdict
         complaint = _complaint(verdict.best or candidates[0]) if candidates else None
@@ -68,7 +74,7 @@ async def _by_forks(
 
 
 async def _by_votes(
-    inputs: Inputs, brief: Brief, rope: Rope, messages: list[ramify.Message]
+    inputs: Inputs, brief: Brief, rope: Rope, messages: list[ramify.Message], known: list[str]
 ) -> tuple[list[Candidate], Verdict]:
     """For any other: a simple, clean first query stands, or else more are drawn side by side."""
 
@@ -84,7 +90,8 @@ async def _by_votes(
 
     candidates = await draw(0)
     first = candidates[0]
-    if len(candidates) == 1 and first.trial and first.trial.simple and soundness(first) == 1:
+    is_plain = len(candidates) == 1 and first.trial and first.trial.simple and soundness(first) == 1
+    if is_plain or _is_known(judge(candidates, 0.0), known):
         return candidates, judge(candidates, 0.0)
     for numbers in (range(1, 3), range(3, rope.candidates)):
         candidates += [candidate for drawn in await ramify.map(draw, numbers) for candidate in drawn]
@@ -92,6 +99,11 @@ async def _by_votes(
         if verdict.best is None or (verdict.confidence >= _AGREED and verdict.agreeing > 1):
             break
     return candidates, verdict
+
+
+def _is_known(verdict: Verdict, known: list[str]) -> bool:
+    trial = verdict.best.trial if verdict.best else None
+    return trial is not None and not trial.empty and trial.result in known
 
 
 def _complaint(candidate: Candidate) -> list[ramify.Message] | None:

@@ -1,11 +1,13 @@
 """Everything that the writer of a query is told, and that its query is then held to."""
 
+from collections.abc import Sequence
 from datetime import date
 
 from pydantic import BaseModel
 
 import ramify
 from ramify.files import Database
+from ramify.recall.experience.corrections import bears_on, is_overruled
 from ramify.recipes import Condition, Period, find_periods
 from ramify.teams.data.catalogue import Catalogue, TableFacts, literal, quoted
 from ramify.teams.data.grounding.conditions import find_conditions
@@ -59,7 +61,9 @@ class Brief(BaseModel):
 def ground(inputs: Inputs, question: str, earlier: list[str], today: date, rope: Rope) -> Brief:
     ramify.note("reading the files")
     with inputs.open() as (database, catalogue):
-        brief = brief_for(database, catalogue, question, earlier, today, rope, as_list=True)
+        brief = brief_for(
+            database, catalogue, question, earlier, today, rope, as_list=True, corrections=inputs.corrections
+        )
     found = ", ".join(dict.fromkeys(literal(match.value) for match in brief.matches))
     ramify.note(
         f"tables: {len(catalogue.tables)}, links: {len(catalogue.links)}"
@@ -77,11 +81,13 @@ def brief_for(
     rope: Rope,
     *,
     as_list: bool = False,
+    corrections: Sequence[str] = (),
 ) -> Brief:
     """With `as_list`, a short table is read like a list."""
     asked = " ".join([*earlier, question])
-    notes = sentences(database.definitions)
+    notes = [note for note in sentences(database.definitions) if not is_overruled(note, corrections)]
     definitions = [sentence for sentence in notes if defines_term_of(sentence, asked)][:4]
+    definitions += [text for text in corrections if bears_on(text, asked)][:6]
     matches = _likeliest(catalogue, question, match_values(database, catalogue, question))
     listed = the_list(catalogue) if as_list else None
     if listed:

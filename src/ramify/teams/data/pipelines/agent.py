@@ -16,6 +16,7 @@ from ramify.teams.data.pipelines.ways import WAYS
 from ramify.teams.data.pipelines.ways.blanks import Blanks, fill_in
 from ramify.teams.data.pipelines.ways.fitting import as_meant, finish_table
 from ramify.teams.data.pipelines.ways.prompting import sent_back
+from ramify.teams.data.solved import judge
 
 _WRITINGS = {"prepare": 2, "build": 2, "analyse": 3}
 """For each way. An analysis has the fewest ways."""
@@ -79,9 +80,10 @@ async def _write(
     """With a `seed`, even the first writing is sampled."""
     for kept in await library.recall(desk, order, way):
         trial = await _tried(desk, order, settled, way, kept.reply)
+        await judge(kept.lesson, helped=trial.desk is not None and not trial.misfits)
         if trial.desk and not trial.misfits:
             trial.is_sure = True
-            trial.desk.reused.append(f"{order.text} (from run {kept.run})")
+            trial.desk.reused.append(f"{order.text} (from run {kept.run}, lesson {kept.lesson})")
             return [trial]
     if (first := await brief_the_model(desk, order, way)) is None:
         return [Trial()]

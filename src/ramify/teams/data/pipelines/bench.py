@@ -91,7 +91,15 @@ class Bench:
             if len({*_BESIDE_THE_DAY_BEFORE.findall(text.lower())}) > 1
             else text
         )
-        return brief_for(self.view, self.catalogue, text, [], self.desk.today, self.desk.rope)
+        return brief_for(
+            self.view,
+            self.catalogue,
+            text,
+            [],
+            self.desk.today,
+            self.desk.rope,
+            corrections=self.desk.inputs.corrections,
+        )
 
     def contents(self) -> str:
         """A digest of the latest table's values, whatever the order of its rows and columns."""

@@ -1,7 +1,6 @@
 """A pipeline in the making, as it is handed from one agent to the next."""
 
 from datetime import date
-from typing import Literal
 
 from pydantic import BaseModel
 
@@ -15,7 +14,6 @@ from ramify.teams.data.rope import Rope
 class Kept(BaseModel):
     """A step in the library."""
 
-    format: Literal[1] = 1
     words: list[str]
     definitions: list[str]
     tables: dict[str, list[str]]
@@ -24,6 +22,7 @@ class Kept(BaseModel):
     """Of every table and column that there was."""
     reply: str
     run: str
+    lesson: str = ""
 
 
 class Desk(BaseModel):

@@ -20,14 +20,20 @@ _PLANS = 3
 
 
 @ramify.task(name="pipeline")
-async def build_pipeline(job: ramify.Job, goal: str, is_tabular: bool) -> ramify.Answer:
+async def build_pipeline(
+    job: ramify.Job, goal: str, is_tabular: bool, corrections: list[str]
+) -> ramify.Answer:
     """`is_tabular` says that tables are wanted, and not figures."""
     files = target_files(job.paths)
     targets = read_targets(targets_of(job)) if is_tabular else []
     desk = Desk(
         goal=goal,
         is_tabular=is_tabular,
-        inputs=Inputs(paths=[path for path in job.paths if path not in files], reading=job.reading),
+        inputs=Inputs(
+            paths=[path for path in job.paths if path not in files],
+            reading=job.reading,
+            corrections=corrections,
+        ),
         recipe=str(home_folder() / "recipes" / ramify.run_id() / RECIPE_NAME),
         out=job.out,
         today=job.as_of or ramify.now().date(),

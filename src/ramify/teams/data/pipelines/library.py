@@ -1,14 +1,9 @@
 """Steps that passed their checks, kept to be tried first when a like instruction comes again."""
 
-import hashlib
-import os
 import re
-import secrets
-from contextlib import suppress
-from pathlib import Path
 
 import ramify
-from ramify.folders import home_folder
+from ramify.recall.experience.lessons import Lesson, Lessons, may_learn
 from ramify.teams.data.pipelines.bench import Bench, at_bench
 from ramify.teams.data.pipelines.desk import Desk, Kept
 from ramify.teams.data.pipelines.planning.order import Order
@@ -23,19 +18,20 @@ _MOST_TRIED = 2
 def recall(desk: Desk, order: Order, way: str) -> list[Kept]:
     """With each reply put in the terms of this order."""
     words = _words(order)
-    files = sorted(_folder().glob(f"{way}-{len(words)}-*.json")) if _is_on() else []
-    if not files:
+    filed = Lessons().filed(_key(way, words), "step") if may_learn() else []
+    if not filed:
         return []
     with at_bench(desk) as bench:
         tables = {table.name: [column.name for column in table.columns] for table in bench.catalogue.tables}
         definitions, subjects = bench.brief(order.text).definitions, _subjects(bench, order)
     found = []
-    for file in files:
-        with suppress(OSError, ValueError):
-            kept = Kept.model_validate_json(file.read_bytes())
-            reply = adapted(kept, words, tables) if kept.definitions == definitions else None
-            if reply and (not subjects or subjects.issuperset(tables.keys() & set(_TOKEN.findall(reply)))):
-                found.append(kept.model_copy(update={"reply": reply}))
+    for lesson in sorted(filed, key=lambda lesson: -lesson.worth):
+        kept = Kept.model_validate(
+            {**lesson.details, "reply": lesson.text, "run": lesson.run, "lesson": lesson.id}
+        )
+        reply = adapted(kept, words, tables) if kept.definitions == definitions else None
+        if reply and (not subjects or subjects.issuperset(tables.keys() & set(_TOKEN.findall(reply)))):
+            found.append(kept.model_copy(update={"reply": reply}))
     return sorted(found, key=lambda kept: kept.words != words)[:_MOST_TRIED]
 
 
@@ -100,13 +96,12 @@ def entry_for(bench: Bench, order: Order, reply: str) -> Kept | None:
 
 @ramify.tool(name="add to the library")
 def keep(learnt: list[tuple[str, Kept]]) -> None:
-    for way, kept in learnt if _is_on() else []:
-        digest = hashlib.sha256(repr((kept.words, kept.definitions, kept.tables)).encode()).hexdigest()[:16]
-        with suppress(OSError):  # without it, the next time is only slower
-            _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-            partial = _folder() / f"{secrets.token_hex(8)}.partial"
-            partial.write_text(kept.model_dump_json(indent=1), encoding="utf-8")
-            partial.replace(_folder() / f"{way}-{len(kept.words)}-{digest}.json")
+    for way, kept in learnt if may_learn() else []:
+        details, goal = kept.model_dump(exclude={"reply", "run", "lesson"}), " ".join(kept.words)
+        lesson = Lesson(
+            level="step", subject="pipelines", goal=goal, text=kept.reply, run=kept.run, details=details
+        )
+        Lessons().keep(lesson, [_key(way, kept.words)], same=(kept.words, kept.definitions, kept.tables))
 
 
 def _words(order: Order) -> list[str]:
@@ -116,9 +111,5 @@ def _words(order: Order) -> list[str]:
     return [word for word in _TOKEN.findall(text.rstrip(" .,;:!?")) if word not in ("the", "please")]
 
 
-def _folder() -> Path:
-    return home_folder() / "steps"
-
-
-def _is_on() -> bool:
-    return os.environ.get("RAMIFY_REUSE") != "0"
+def _key(way: str, words: list[str]) -> str:
+    return f"{way} {len(words)}"

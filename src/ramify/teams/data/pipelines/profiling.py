@@ -31,7 +31,9 @@ def profile_inputs(desk: Desk) -> Desk:
 def schema_of(desk: Desk) -> str:
     with at_bench(desk) as bench:
         schema, _ = describe(bench.files, desk.goal, [], desk.rope.schema_room, desk.rope.examples)
-        return "\n-- ".join([schema, *sentences(bench.builder.database.definitions)[:200]])
+        return "\n-- ".join(
+            [schema, *sentences(bench.builder.database.definitions)[:200], *desk.inputs.corrections]
+        )
 
 
 def _add_source(bench: Bench, table: Table) -> None:

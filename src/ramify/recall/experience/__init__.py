@@ -1,0 +1,1 @@
+"""What checked runs, and the people who correct them, leave for later runs."""
