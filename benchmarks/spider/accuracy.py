@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import os
 import time
 from pathlib import Path
 from typing import Any
@@ -64,6 +65,7 @@ async def main() -> None:
     parser.add_argument("--replies", type=Path, help="a folder that remembers replies by prompt, for tuning")
     parser.add_argument("--timed", type=int, default=0, help="race the last so many from fresh processes")
     args = parser.parse_args()
+    os.environ["RAMIFY_REUSE"] = "0"  # no question may help another
 
     model = resolve_model(args.model)
     if args.replies:

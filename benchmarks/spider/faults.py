@@ -4,6 +4,7 @@ Each question whose clean answer is right both ways gets the next few of the fif
 """
 
 import argparse
+import os
 import tempfile
 from dataclasses import asdict
 from pathlib import Path
@@ -79,6 +80,7 @@ def main() -> None:
     parser.add_argument("--model", default="local")
     parser.add_argument("--replies", type=Path, default=Path(tempfile.gettempdir(), "ramify-replies"))
     args = parser.parse_args()
+    os.environ["RAMIFY_REUSE"] = "0"  # no question may help another
 
     model = Remembering(resolve_model(args.model), args.replies)
     results = Results(args.results)

@@ -178,7 +178,7 @@ def test_processes_that_add_at_once_lose_nothing(tmp_path):
 def test_a_newer_or_damaged_file_is_refused_with_the_cure(tmp_path):
     with closing(sqlite3.connect(tmp_path / "new.sqlite")) as db:
         db.execute("PRAGMA user_version = 99")
-    with pytest.raises(ramify.UsageError, match=r"format 99.*Upgrade"):
+    with pytest.raises(ramify.RamifyError, match=r"format 99.*Upgrade"):
         Index(tmp_path / "new.sqlite")
     (tmp_path / "bad.sqlite").write_text("not a database" * 50)
     with pytest.raises(ramify.RamifyError, match=r"damaged.*backup"):

@@ -243,3 +243,35 @@ def test_any_text_is_kept_word_for_word_and_can_be_asked_for(seed):
         memory.add(turn.text, id=turn.id, speaker=turn.speaker, time=turn.time)
     assert [one.text for one in memory.export()] == texts
     assert all(len(memory.search(f"{text} x 31 February 2024", 3)) <= 3 for text in texts)
+
+
+def test_a_forgotten_fact_is_not_drawn_again():
+    for text in ("I have asthma.", "I keep bees."):
+        ramify.Memory().add(text, id=text, speaker="Ann", time="2024-01-01")
+    memory = ramify.Memory(model=reader([("asthma", "Ann has asthma."), ("bees", "Ann keeps bees.")]))
+    memory.extract()
+    memory.forget(next(one.id for one in memory.export() if one.text == "Ann has asthma."))
+    memory.forget("I keep bees.")
+    assert memory.extract() == 0 and [one.text for one in memory.export()] == ["I have asthma."]
+
+
+def test_an_answer_goes_with_the_history_that_it_was_shown_even_after_an_export(tmp_path, capsys):
+    for year, town in enumerate(["Leeds", "York"], 2020):
+        ramify.Memory().add(f"I moved to {town}.", id=town, speaker="Ann", time=f"{year}-01-01")
+    facts = [(town, f"Ann moved house to {town}.") for town in ("Leeds", "York")]
+    ramify.Memory(model=reader(facts, "changed")).extract()
+    agent = ramify.Agent("aide", "Helps.", memory=ramify.Memory())
+    ramify.run(agent, "Which house?", model=ScriptedModel(["York, and before that Leeds."]))
+    main(["memory", "export"])
+    (tmp_path / "all.jsonl").write_text(capsys.readouterr().out)
+    main(["memory", "add", str(tmp_path / "all.jsonl"), "--scope", "copy"])
+    for memory in (ramify.Memory(), ramify.Memory("copy")):
+        assert "York, and before that Leeds." in [one.text for one in memory.export()]
+        memory.forget("Leeds")
+        assert not any("Leeds" in one.model_dump_json() for one in memory.export())
+
+
+def test_no_turn_is_taken_for_another_or_for_part_of_an_export():
+    lines = ['{"text": "Tea?", "memories": []}', '{"text": "yes", "kind": "fact"}', '{"text": "yes"}']
+    other = read_turns('{"text": "Cake?"}\n{"text": "yes"}', "other")
+    assert len({turn.id for turn in [*read_turns("\n".join(lines), "one"), *other]}) == 5

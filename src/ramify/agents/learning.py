@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 from ramify.agents.briefing import briefing
-from ramify.agents.chores import Chore, agents_above
+from ramify.agents.chores import Chore
 from ramify.agents.role import Assignment, Notebook, Role, Slip, WrittenPlan
 from ramify.journal.sqlite import SqliteStore
 from ramify.kernel.context import after_checks, feedback, note, run_id
@@ -19,8 +19,18 @@ from ramify.kernel.scope import current_place, digest
 from ramify.recall.chains.chain import Chain
 from ramify.recall.chains.composite import composite
 from ramify.recall.chains.finding import find_chains
-from ramify.recall.experience.corrections import corrections_in, teach
-from ramify.recall.experience.lessons import Experience, Lesson, Lessons, Level, agent_key, may_learn
+from ramify.recall.experience.corrections import is_the_persons, teach
+from ramify.recall.experience.lessons import (
+    Experience,
+    Lesson,
+    Lessons,
+    Level,
+    agent_key,
+    if_possible,
+    is_a_fork,
+    may_learn,
+)
+from ramify.recall.experience.statements import corrections_in
 from ramify.tools.protocol import Tool
 
 _SHOWN = 2
@@ -41,8 +51,9 @@ class Learning:
         step = current_place(role.name)[0].step
         assert step is not None
         self._fingerprint = step.fingerprint
-        self._hears_the_person = len(agents_above.get({})) <= 1
-        """A goal from another agent is a model's words, which must not become a lasting instruction."""
+        self._keeps = assignment.memories is None and not is_a_fork()
+        """What is said to an agent with a memory must stay in that scope, and go when it is forgotten."""
+        self._hears_the_person = self._keeps and is_the_persons(assignment.goal)
 
     async def prepare(self, tools: Mapping[str, Tool], plans: bool) -> tuple[Assignment, Mapping[str, Tool]]:
         """The assignment with its lessons, and the tools with the composites that earlier runs call for."""
@@ -63,16 +74,17 @@ class Learning:
         return assignment, {**composites, **tools}
 
     async def conclude(self, answer: object, rejection: str | None) -> None:
+        def record() -> None:
+            with if_possible():
+                self._record(rejection is None, run_id())
+
         if may_learn():
-            await _learn(
-                partial(asyncio.to_thread, self._record, rejection is None, run_id()),
-                passed=rejection is None,
-            )
+            await _learn(partial(asyncio.to_thread, record), passed=rejection is None, setting=self._setting)
 
     def _look_up(self, plans: bool, has_tools: bool, learns: bool, run: str) -> dict[str, list[Any]]:
         goal, lessons, chains = self._given.goal, self._lessons, list[Chain]()
         before = " ".join(message.content for message in self._given.earlier if message.role == "user")
-        for text in corrections_in(goal, before)[0] if self._hears_the_person else ():
+        for text in corrections_in(goal, before, whole=False)[0] if self._hears_the_person else ():
             teach(lessons, text, self._role.name, [self._key], run)
         found = lessons.taught([self._key])
         if learns:
@@ -109,7 +121,7 @@ class Learning:
             lessons.judge([lesson.id], helped=passed and lesson.details.get("slip") not in slipped_again)
         if used := notebook.used:
             lessons.judge([used.lesson], helped=passed and not notebook.replanned)
-        if not passed or self._given.memories:  # what came from a memory must go when that is forgotten
+        if not (passed and self._keeps):
             return
         new = partial(Lesson, subject=self._role.name, goal=self._given.goal[:2000], run=run)
         if reason := self._earlier_rejection:

@@ -1,7 +1,6 @@
 """An agent's memory: what it is shown before it works, and what it keeps once its answer is accepted."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -36,14 +35,18 @@ async def with_memories(
     async def recall() -> dict[str, Any]:
         text, shown = within(await asyncio.to_thread(memory.search, assignment.goal, _FOUND), room)
         note(f"memories: {len(shown)}")
-        return {"text": text, "sources": [source for one in shown for source in one.sources]}
+        return {"text": text, "sources": [id for one in shown for id in one._behind]}
 
     recalled = await _recall(recall, scope=memory.scope, query=assignment.goal)
 
     async def remember(answer: object, rejection: str | None) -> None:
         if rejection is None:
             turns = _exchange(role, assignment.goal, answer, recalled["sources"])
-            await _remember(lambda: asyncio.to_thread(add_all, memory, turns), scope=memory.scope)
+            await _remember(
+                lambda: asyncio.to_thread(add_all, memory, turns),
+                scope=memory.scope,
+                turns=[turn.id for turn in turns],
+            )
 
     after_checks(remember)
     return replace(assignment, memories=recalled["text"])
@@ -52,8 +55,8 @@ async def with_memories(
 def _exchange(role: Role, goal: str, answer: object, shown: list[str]) -> list[Said]:
     """The answer may repeat any memory that was shown, so it is forgotten with any of them."""
     time, reply = now(), as_text(to_jsonable_python(answer, fallback=str, bytes_mode="base64"))
-    asked = said(goal[:LONGEST_TURN], None, "user", time, seen=Counter())
+    asked = said(goal[:LONGEST_TURN], None, "user", time)
     if not reply.strip():
         return [asked]
-    answered = said(reply[:LONGEST_TURN], None, role.name, time, seen=Counter())
+    answered = said(reply[:LONGEST_TURN], None, role.name, time)
     return [asked, replace(answered, drawn_from=(asked.id, *shown))]

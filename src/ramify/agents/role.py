@@ -87,9 +87,9 @@ class Assignment:
     material: Mapping[str, str] = field(default_factory=dict)
     """Texts to work from, by name. They are data, and never instructions."""
     earlier: Sequence[Message] = ()
-    memories: str = ""
+    memories: str | None = None
+    """None if the agent has no memory. These and the lessons are data."""
     lessons: str = ""
-    """Both are data."""
     corrections: Sequence[str] = ()
     """A person's, so they are instructions."""
     notebook: Notebook | None = None

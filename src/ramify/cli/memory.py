@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from ramify.cli.flags import Subparsers, add_command, add_model_flag, count
 from ramify.cli.output import print_json, print_notice
-from ramify.errors import UsageError
+from ramify.errors import RamifyError, UsageError
+from ramify.folders import absolute
 from ramify.harmless import harmless
 from ramify.plurals import counted
 
@@ -68,15 +69,19 @@ def _add(args: argparse.Namespace) -> int:
 
         as_model(args.model)  # a wrong name is refused here, where it can be seen
     added = add_all(memory, turns)
-    index_of(memory).embed()
     reader = _extract_elsewhere(args) if args.model else None
     if args.json:
         print_json({"scope": args.scope, "added": added, "known": len(turns) - added, "process": reader})
-        return 0
-    known = f" It had {len(turns) - added:,} already." if added < len(turns) else ""
-    print(harmless(f"Added {counted(added, 'turn')} to the scope {args.scope}.{known}"))
+    else:
+        known = f" It had {len(turns) - added:,} already." if added < len(turns) else ""
+        print(harmless(f"Added {counted(added, 'turn')} to the scope {args.scope}.{known}"))
+    sys.stdout.flush()
     if reader:
         print_notice(f"Process {reader} is drawing facts from them. Searches work meanwhile.")
+    try:
+        index_of(memory).embed()  # or else the first search would have to
+    except RamifyError as error:
+        print_notice(f"They are kept, but have no vectors yet: {error}")
     return 0
 
 
@@ -86,7 +91,7 @@ def _read(name: str) -> str:
     from ramify.recall.memory.transcript import LARGEST_FILE
 
     try:
-        with sys.stdin.buffer if name == "-" else Path(name).expanduser().open("rb") as file:
+        with sys.stdin.buffer if name == "-" else Path(absolute(name)).open("rb") as file:
             content = file.read(LARGEST_FILE + 1)
         if len(content) > LARGEST_FILE:
             raise UsageError(

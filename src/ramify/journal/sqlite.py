@@ -99,6 +99,11 @@ class SqliteStore:
         except (sqlite3.Error, OSError) as error:
             raise self._explain(error) from error
 
+    def scrub(self) -> None:
+        """Empty the log of recent writes, which still holds what was deleted."""
+        with self._explained():
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def sync(self) -> None:
         with self._explained(), closing(connect(self.path, _PATIENCE)) as db:
             db.execute("PRAGMA synchronous = FULL")

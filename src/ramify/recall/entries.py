@@ -52,6 +52,10 @@ _WITH_DERIVED = """
     )"""
 
 
+class UnusableIndex(RamifyError):
+    """Its file is damaged, of a later format, or cannot be written."""
+
+
 @dataclass(frozen=True)
 class Entry:
     id: str
@@ -226,20 +230,20 @@ class Entries:
         with self._lock:
             try:
                 yield
-            except (sqlite3.OperationalError, PermissionError, FileExistsError, NotADirectoryError) as error:
-                raise RamifyError(
+            except (sqlite3.OperationalError, OSError) as error:
+                raise UnusableIndex(
                     f"cannot use {self.path}: {getattr(error, 'strerror', None) or error}. See that its "
                     "folder can be written and has room, or set RAMIFY_HOME to another."
                 ) from error
             except sqlite3.DatabaseError as error:
                 if type(error) is not sqlite3.DatabaseError:
                     raise
-                raise RamifyError(
+                raise UnusableIndex(
                     f"{self.path} is damaged ({error}). Restore it from a backup, or move it away."
                 ) from error
 
-    def _too_new(self, version: int) -> UsageError:
-        return UsageError(
+    def _too_new(self, version: int) -> UnusableIndex:
+        return UnusableIndex(
             f"{self.path} has format {version}, and this Ramify reads formats up to {len(_MIGRATIONS)}. "
             "Upgrade Ramify."
         )

@@ -39,8 +39,9 @@ def shop():
 
 
 @pytest.fixture
-def ask():
+def ask(monkeypatch):
     """Runs the team with a small model that always gives one reply, or with the model given."""
+    monkeypatch.setenv("RAMIFY_REUSE", "0")  # a test may ask one question twice, with two replies
 
     def ask(question, path, model, **job):
         if isinstance(model, str):

@@ -7,6 +7,7 @@ import pytest
 
 import ramify
 from ramify.cli.main import main
+from ramify.teams.data import team
 from ramify.testing import ScriptedModel
 
 IN_TOWN = (
@@ -22,6 +23,12 @@ def never():
 
 def texts(answer, kind):
     return [item.text for item in answer.evidence if item.kind == kind]
+
+
+@pytest.fixture
+def ask(ask, monkeypatch):
+    monkeypatch.delenv("RAMIFY_REUSE")
+    return ask
 
 
 @pytest.fixture
@@ -119,3 +126,60 @@ def test_lessons_are_listed_and_one_that_is_removed_no_longer_holds(ask, sales, 
     assert main(["lessons", "remove", correction["id"], "nothing"]) == 2
     assert main(["lessons", "remove", correction["id"]]) == 0
     assert ask("Revenue?", sales, TOTAL).table.rows == [[70]]
+
+
+@pytest.mark.parametrize(
+    ("question", "sql", "other"),
+    [
+        (
+            "What percentage of amounts is over 100?",
+            "SELECT 100 * count(*) FILTER (amount > 100) / count(*) FROM sales",
+            "over 30",
+        ),
+        (
+            "Mean amount of a status with at least 2?",
+            "SELECT round(avg(amount), 2) FROM sales GROUP BY status HAVING count(*) > 1",
+            "least 3",
+        ),
+    ],
+)
+def test_a_figure_that_only_looks_like_the_questions_is_not_replaced(ask, sales, question, sql, other):
+    assert ask(question, sales, sql).answered
+    with pytest.raises(ramify.ModelError, match="run out"):
+        ask(" ".join([*question.split()[:-2], other]), sales, never())
+
+
+def test_the_result_of_the_opposite_question_confirms_nothing(ask, club):
+    ask("How many members from Aberdeen are older than 35?", club, IN_TOWN)
+    model = ScriptedModel(lambda _: IN_TOWN, context_tokens=8192)
+    ask("How many members from Aberdeen are not older than 35?", club, model)
+    assert len(model.requests) > 1 and not any(one.helped for one in ramify.Experience().lessons())
+
+
+def test_a_correction_can_take_back_what_the_notes_or_an_earlier_one_left_out(ask, sales):
+    (sales.parent / "notes.md").write_text("Revenue is the sum of amounts, leaving out refunded sales.")
+    totals = []
+    for said in (
+        "Revenue includes refunds",
+        "Revenue doesn't include refunded sales",
+        "Revenue includes refunds",
+    ):
+        totals += ask("Revenue?", sales.parent, TOTAL).table.rows
+        ask(said, sales.parent, never())
+    assert [*totals, *ask("Revenue?", sales.parent, TOTAL).table.rows] == [[50], [70], [50], [70]]
+
+
+def test_a_hand_edit_in_a_fork_leaves_no_lesson(ask, sales, monkeypatch, capsys):
+    model = ScriptedModel(lambda _: TOTAL, context_tokens=8192)
+    monkeypatch.setattr("ramify.models.registry.resolve_model", lambda spec=None: model)
+    run = ramify.run(team, ramify.Job(goal="Total amount?", paths=[sales]))
+    assert main(["fork", run.id, "call 1", "--output", "SELECT sum(amount) * 2 FROM sales", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["table"]["rows"] == [[140]]
+    assert ask("Total amount?", sales, never()).table.rows == [[70]]
+
+
+def test_a_damaged_file_of_lessons_gives_a_warning_and_still_an_answer(ask, sales, home):
+    home.mkdir()
+    (home / "experience").write_text("in the way")
+    answer = ask("Revenue?", sales, TOTAL)
+    assert answer.table.rows == [[70]] and "could be neither read nor kept" in answer.warnings[-1]

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import JsonValue, TypeAdapter, ValidationError
 
-from ramify.agents.briefing import DATA_RANKS_LOWEST, as_data, opening
+from ramify.agents.briefing import DATA_RANKS_LOWEST, as_data, briefing, opening
 from ramify.agents.calling import read_arguments
 from ramify.agents.chores import Chore
 from ramify.agents.loop import converse
@@ -79,7 +79,7 @@ def _from_experience(
     from ramify.agents.planning.reuse import reused
 
     for kept in notebook.plans:
-        if found := reused(kept, assignment.goal, tools):
+        if found := reused(kept, assignment.goal, tools, " ".join([briefing(role), *assignment.corrections])):
             notebook.used = kept
             note(f"the plan of lesson {kept.lesson}, with this goal's values")
             return found[0], [*opening(role, assignment, method), Message(role="assistant", content=found[1])]

@@ -15,11 +15,14 @@ from ramify.tools.protocol import Tool, acts
 from ramify.words import FUNCTION_WORDS
 
 
-def reused(kept: WrittenPlan, goal: str, tools: Mapping[str, Tool]) -> tuple[Plan, str] | None:
-    """The plan and its text. One that changes anything is always the model's to write."""
+def reused(kept: WrittenPlan, goal: str, tools: Mapping[str, Tool], known: str) -> tuple[Plan, str] | None:
+    """The plan and its text. One that changes anything is always the model's to write.
+
+    `known` is what the agent is told whatever its goal.
+    """
     try:
         program = program_in(kept.text)
-        if not kept.holds or not _put_in_values(program, kept.goal, goal):
+        if not kept.holds or not _put_in_values(program, kept.goal, goal, known):
             return None
         plan = read_plan(program, tools, (), kept.signs)
         validate(plan, tools, {})
@@ -30,7 +33,7 @@ def reused(kept: WrittenPlan, goal: str, tools: Mapping[str, Tool]) -> tuple[Pla
     return plan, f"```python\n{ast.unparse(program)}\n```"
 
 
-def _put_in_values(program: ast.Module, solved: str, goal: str) -> bool:
+def _put_in_values(program: ast.Module, solved: str, goal: str, known: str) -> bool:
     nodes = [*ast.walk(program)]
     places = {id(node.slice) for node in nodes if isinstance(node, ast.Subscript)}
     constants = [
@@ -41,7 +44,7 @@ def _put_in_values(program: ast.Module, solved: str, goal: str) -> bool:
     called = [ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call)]
     keys = [ast.unparse(node.slice) for node in nodes if isinstance(node, ast.Subscript)]
     rest = " ".join([*called, *keys, *(node.arg or "" for node in nodes if isinstance(node, ast.keyword))])
-    changes = changes_between(solved, goal, [str(node.value) for node in constants], rest)
+    changes = changes_between(solved, goal, [str(node.value) for node in constants], rest, known)
     if changes is None or not all(_is_a_name_or_figure(text) for pair in changes.items() for text in pair):
         return False
     for node in constants:

@@ -67,9 +67,9 @@ class RecordedRun:
                     pending += reversed(_accepted(node))
 
     def scope_of(self, agent: Node) -> str | None:
-        """That of its experience. There is none to learn in if it was shown someone's memories."""
+        """That of its experience. An agent with a memory leaves nothing there."""
         chores = {node.name: node for node in _accepted(agent) if node.stored_inputs.keys() == {"about"}}
-        if "recall lessons" not in chores or ("recall" in chores and self._output(chores["recall"])["text"]):
+        if "recall lessons" not in chores or "recall" in chores:
             return None
         return str(self._inputs(chores["recall lessons"])["about"]["scope"])
 

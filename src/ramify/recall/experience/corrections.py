@@ -1,101 +1,63 @@
-"""Telling a lasting correction from a passing request, by a plain rule for English, and keeping it."""
+"""A person's corrections: whose words may be one, keeping it, and what it bears on and overrules."""
 
 import re
 from collections.abc import Sequence
 
 from ramify.errors import UsageError
+from ramify.kernel.scope import current_place
 from ramify.recall.experience.lessons import Lesson, Lessons
+from ramify.recall.experience.statements import LONGEST, in_form, read
 from ramify.words import stems
 
-_LONGEST = 400
-_TO_KEEP = r"(?:please )?(?:remember(?: that\b|[:,])|from now on\b|going forward\b|for the record\b)"
-_OBJECTION = (
-    r"(?:no|nope|wrong|actually|but|correction|sorry|note(?: that)?|remember|"
-    r"(?:that|this|it)(?:['’]s| is) (?:wrong|not right|incorrect))\b"
-)
-_LEAD_IN = re.compile(rf"(?:(?:(?P<keep>{_TO_KEEP})|{_OBJECTION})[\s,.:;!–—-]*)*", re.I)
-_SCOPE = (
-    r"(?:(?:should|must|does|do|always|never|not|doesn['’]t|don['’]t|shouldn['’]t|only|also|be|is|are) )*"
-    r"(?:(?:ex|in)clude[sd]?|ignores?|leaves? out|(?<=t )count|(?<=only )counts?|"
-    r"counts? only|(?:(?<=is )|(?<=are )|(?<=be ))net of)"
-)
-_MEANING = r"(?:means?|equals?|refers? to|(?:is|are) defined as|(?P<weak>is|are|should be|must be|=))"
-_STATEMENT = re.compile(rf"(?P<term>.+?) (?:(?P<scope>{_SCOPE})|{_MEANING}) (?P<rest>.+)", re.I)
-_NO_TERM = re.compile(
-    r"\b(what|which|who|how|show|list|give|now|only|and|also|please|just|it|that|this)\b", re.I
-)
+
+def is_the_persons(goal: str) -> bool:
+    """Whether this task's goal is the run's own. A model's words must not become a lasting instruction."""
+    scope, _ = current_place("A correction")
+    return (scope.step is not None and scope.step.parent is None) or scope.run.record.labels.get(
+        "goal"
+    ) == goal
 
 
-def corrections_in(said: str, earlier: str) -> tuple[list[str], str]:
-    """The corrections in what a person `said` after the `earlier` goals, and whatever else they said."""
-    found, rest, objected = [], [], False
-    for sentence in re.split(r"(?<=[.!?])\s+|\n+", said.strip()):
-        lead_in = _LEAD_IN.match(sentence)
-        assert lead_in is not None
-        claim, objected = sentence[lead_in.end() :].strip(), objected or bool(lead_in[0])
-        is_a_claim = "?" not in claim and 0 < len(claim) <= _LONGEST
-        if is_a_claim and (lead_in["keep"] or _redefines(claim, earlier, objected)):
-            found.append(claim)
-        elif claim:
-            rest.append(sentence)
-    return (found, " ".join(rest)) if found else ([], said)
-
-
-def _redefines(claim: str, earlier: str, objected: bool) -> bool:
-    """ "The region is North" only narrows one question, so a plain "is" needs an objection and a formula."""
-    statement = _STATEMENT.fullmatch(claim)
-    if statement is None or _NO_TERM.search(statement["term"]):
-        return False
-    term = stems(statement["term"])
-    is_firm = not statement["weak"] or (objected and len(stems(statement["rest"])) > 2)
-    return is_firm and 0 < len(term) <= 4 and bool(term & stems(earlier))
+def teach(lessons: Lessons, text: str, subject: str, keys: Sequence[str], run: str | None = None) -> Lesson:
+    """It ends an earlier one on the same point."""
+    if not isinstance(text, str) or not 0 < len(text.strip()) <= LONGEST:
+        raise UsageError(
+            f'a correction is a sentence of up to {LONGEST} characters, like "Revenue excludes refunds".'
+        )
+    text = in_form(text)
+    lessons.drop(lessons.taught(keys), lambda old: is_overruled(old.text, [text]))
+    return lessons.keep(
+        Lesson(level="insight", subject=subject, text=text, taught=True, run=run), keys, same=text
+    )
 
 
 def bears_on(correction: str, asked: str) -> bool:
     """One about a term applies where the term is named. Any other always does."""
-    statement = _STATEMENT.fullmatch(correction)
-    term = stems(statement["term"]) if statement else set()
-    return len(term) > 4 or term <= stems(asked)
+    statement = read(correction)
+    return statement is None or statement.term <= stems(asked)
 
 
-def left_out(correction: str) -> set[str]:
-    """The stems of what it says is not to be counted."""
-    statement = _STATEMENT.fullmatch(correction)
-    scope = (statement and statement["scope"]) or ""
-    excludes = bool(re.search(r"exclud|ignor|out|net of", scope, re.I)) != bool(
-        re.search(r"n['’o]t\b|never", scope, re.I)
-    )
-    return stems(statement["rest"]) if statement and excludes else set()
+def things(corrections: Sequence[str], verb: str) -> list[set[str]]:
+    """The stems of each thing that is said to be excluded, or included."""
+    return [one.thing for one in filter(None, map(read, corrections)) if one.verb == verb]
 
 
 def is_overruled(note: str, corrections: Sequence[str]) -> bool:
-    """A correction settles the same point, or the note speaks only of how that thing bears on that term."""
-    for correction in corrections:
-        statement = _STATEMENT.fullmatch(correction)
-        if _point(note) == _point(correction):
-            return True
-        if statement and statement["scope"] and (own := _STATEMENT.fullmatch(note)):
-            thing, term = stems(statement["rest"]), stems(statement["term"])
-            if stems(own["term"]) == thing and term <= stems(own["rest"]):
+    """A correction defines its term anew, or says how the same thing bears on that term."""
+    own, subject = read(in_form(note)), re.split(r" (?:is|are) ", note)[0]
+    for new in filter(None, map(read, corrections)):
+        if new.verb == "means":
+            if (own.verb, own.term) == ("means", new.term) if own else stems(subject) == new.term:
                 return True
+        elif (own and own.verb != "means" and own.term == new.term and is_the_same(own.thing, new.thing)) or (
+            subject != note
+            and is_the_same(stems(subject), new.thing)
+            and new.term <= stems(note) - stems(subject)
+        ):
+            return True
     return False
 
 
-def teach(lessons: Lessons, text: str, subject: str, keys: Sequence[str], run: str | None = None) -> Lesson:
-    """It ends an earlier one that it contradicts."""
-    if not isinstance(text, str) or not 0 < len(text := " ".join(text.split())) <= _LONGEST:
-        raise UsageError(
-            f'a correction is a sentence of up to {_LONGEST} characters, such as "Revenue excludes refunds".'
-        )
-    text = f"{text[0].upper()}{text[1:]}" + ("" if text[-1] in ".!。" else ".")
-    lessons.drop(lessons.taught(keys), lambda old: is_overruled(old.text, [text]))
-    lesson = Lesson(level="insight", subject=subject, text=text, taught=True, run=run)
-    return lessons.keep(lesson, keys, same=text)
-
-
-def _point(correction: str) -> object:
-    """What it settles: a term's meaning, or whether the term takes in some one thing."""
-    statement = _STATEMENT.fullmatch(correction)
-    if statement is None:
-        return correction.casefold()
-    return stems(statement["term"]), stems(statement["rest"]) if statement["scope"] else None
+def is_the_same(one: set[str], other: set[str]) -> bool:
+    """As "refunds" and "refunded orders" are."""
+    return bool(one and other) and (one <= other or other <= one)

@@ -3,16 +3,20 @@
 import hashlib
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import islice
 from typing import Literal
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, JsonValue, ValidationError
 
 from ramify.errors import UsageError
+from ramify.kernel.context import note
+from ramify.kernel.forks import FORKED_FROM
 from ramify.kernel.scope import current_place
 from ramify.models.calls import INTERCEPTOR
+from ramify.recall.entries import UnusableIndex
 from ramify.recall.index import Entry, Index
 from ramify.recall.scopes import checked_scope, open_scope
 
@@ -84,10 +88,24 @@ def agent_key(name: str) -> str:
 def may_learn() -> bool:
     """Whether this run leaves lessons and uses them. What a person has taught holds regardless.
 
-    A run with injected faults, or with its checks off, is an experiment.
+    A fork, a run with injected faults and one with its checks off are experiments.
     """
     run = current_place("Experience")[0].run
-    return os.environ.get("RAMIFY_REUSE") != "0" and run.checking and INTERCEPTOR not in run.resources
+    is_an_experiment = is_a_fork() or not run.checking or INTERCEPTOR in run.resources
+    return os.environ.get("RAMIFY_REUSE") != "0" and not is_an_experiment
+
+
+def is_a_fork() -> bool:
+    return FORKED_FROM in current_place("Experience")[0].run.record.labels
+
+
+@contextmanager
+def if_possible() -> Iterator[None]:
+    """Without its lessons a run is only slower, so a file that cannot be used does not end it."""
+    try:
+        yield
+    except (UnusableIndex, ValidationError) as error:
+        note(f"lessons are left out: {error}")
 
 
 class Lessons:

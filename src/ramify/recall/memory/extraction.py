@@ -18,7 +18,7 @@ from ramify.recall.index import Entry, Index
 from ramify.recall.memory import prompts
 from ramify.recall.memory.facts import age, fact_entry, reflection_entry, reflection_id, successor, supersede
 from ramify.recall.memory.recollection import as_text, recollection
-from ramify.recall.memory.turns import UNREAD
+from ramify.recall.memory.turns import PRIVATE, UNREAD
 from ramify.recall.terms import terms
 
 _BORNE_OUT = 0.6
@@ -92,7 +92,7 @@ def _names_and_figures(text: str) -> set[str]:
 
 def _is_known(index: Index, text: str, turn: Entry) -> bool:
     """A topic is read again when a turn of it is forgotten, or a model was stopped."""
-    return any(fact.text == text for fact in index.labelled(f"cites {turn.id}"))
+    return PRIVATE in turn.labels or any(fact.text == text for fact in index.labelled(f"cites {turn.id}"))
 
 
 def _rivals(index: Index, fact: Entry) -> list[Entry]:
@@ -118,7 +118,7 @@ def _save(
 ) -> bool:
     """False if a turn was forgotten while the model read it."""
     with index.transaction():
-        if any(index.get(turn.id) is None for turn in turns):
+        if any(index.get(turn.id) != turn for turn in turns):
             return False
         index.add(facts)
         for pair in ended:

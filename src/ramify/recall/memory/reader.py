@@ -46,6 +46,7 @@ def delete_runs(index: Index) -> None:
             for record in store.records():
                 if record.labels.get(_LABEL) == str(index.path) and not store.is_claimed(record.id):
                     store.delete(record.id)
+            store.scrub()
 
 
 def _acquired(lock: FileLock) -> bool:

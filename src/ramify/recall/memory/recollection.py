@@ -19,6 +19,8 @@ class Recollection(BaseModel):
     """A turn's is word for word."""
     sources: list[str]
     """The ids of the turns that it comes from. A turn is its own source."""
+    drawn_from: list[str] = []
+    """For an agent's answer, the turns that it may repeat."""
     speaker: str | None = None
     time: datetime | None = None
     dates: list[Period] = []
@@ -31,6 +33,8 @@ class Recollection(BaseModel):
     """The older facts that it supersedes, latest first."""
     score: float | None = None
     _place: int = 0
+    _behind: list[str] = []
+    """Every turn that showing it may give away."""
 
 
 def recollection(index: Index, entry: Entry, score: float | None = None) -> Recollection:
@@ -41,7 +45,18 @@ def recollection(index: Index, entry: Entry, score: float | None = None) -> Reco
         fields["history"] = [older.data["text"] for older in predecessors(index, entry)]
     made = Recollection.model_validate({**fields, "kind": entry.kind, "score": score})
     made._place = fields.get("place", 0)
+    made._behind = [
+        id for one in (entry, *predecessors(index, entry)[:1]) for id in _turns_behind(index, one)
+    ]
     return made
+
+
+def _turns_behind(index: Index, entry: Entry) -> list[str]:
+    if entry.kind == "turn":
+        return [str(entry.data["id"])]
+    return [
+        id for source in filter(None, map(index.get, entry.sources)) for id in _turns_behind(index, source)
+    ]
 
 
 def within(found: list[Recollection], characters: int) -> tuple[str, list[Recollection]]:

@@ -1,6 +1,5 @@
 """`Memory`: all that is remembered for one user."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date, datetime
@@ -9,12 +8,13 @@ from typing import TYPE_CHECKING
 
 from ramify.errors import UsageError
 from ramify.kernel.blocking import wait_for
-from ramify.recall.index import Index
+from ramify.recall.index import Entry, Index
+from ramify.recall.memory.facts import names_in
 from ramify.recall.memory.reader import BackgroundReader, delete_runs, read_unread
 from ramify.recall.memory.recollection import Recollection, recollection
 from ramify.recall.memory.retrieval import recall
 from ramify.recall.memory.transcript import said
-from ramify.recall.memory.turns import UNREAD, Said, add_turns, find_turn
+from ramify.recall.memory.turns import PRIVATE, UNREAD, Said, add_turns, find_turn
 from ramify.recall.scopes import checked_scope, open_scope
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Memory:
         time: datetime | str | None = None,
     ) -> str:
         """Keep something that was said, by default now. Returns its id."""
-        turn = said(text, id, speaker, time or datetime.now().astimezone(), seen=Counter())
+        turn = said(text, id, speaker, time or datetime.now().astimezone())
         add_all(self, [turn])
         return turn.id
 
@@ -60,7 +60,7 @@ class Memory:
         """Remove these, and all that was drawn from them. Returns how many memories went."""
         index = self._index
         with index.transaction():
-            found = {id: find_turn(index, str(id)) or index.get(str(id)) for id in ids}
+            found = {id: _find(index, str(id)) for id in ids}
             if unknown := [id for id, entry in found.items() if entry is None]:
                 raise UsageError(
                     f"the scope {self.scope!r} has no memory {unknown[0]!r}, so nothing was forgotten. "
@@ -75,6 +75,10 @@ class Memory:
                 for id in fact.sources
             }
             count = index.remove(entry.id for entry in entries)
+            cited = {id for entry in entries for id in names_in(entry, "turns")}
+            index.add(
+                replace(turn, labels=(*turn.labels, PRIVATE)) for id in cited if (turn := index.get(id))
+            )
             # Their facts went too, as the model read them together.
             index.add(
                 replace(turn, labels=(*turn.labels, UNREAD)) for id in beside if (turn := index.get(id))
@@ -100,6 +104,11 @@ class Memory:
         self._index.scrub()
         delete_runs(self._index)
         return count
+
+
+def _find(index: Index, id: str) -> Entry | None:
+    drawn = index.get(id)
+    return find_turn(index, id) or (drawn if drawn and drawn.kind != "turn" else None)
 
 
 def add_all(memory: Memory, turns: Iterable[Said]) -> int:

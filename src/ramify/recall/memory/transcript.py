@@ -3,8 +3,8 @@
 import hashlib
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from typing import Any
 
@@ -21,7 +21,8 @@ _NUMERIC_DAY = re.compile(r"(\d\d?)[/.-](\d\d?)[/.-]\d{2,4}\b")
 
 def read_turns(text: str, name: str) -> list[Said]:
     """A JSON array does as well. So does an export, of which only the turns are taken."""
-    turns, seen = [], Counter[str]()
+    turns: dict[str, Said] = {}
+    last = ""
     for line, record in _records(text, name):
         try:
             if not isinstance(record, dict):
@@ -32,32 +33,33 @@ def read_turns(text: str, name: str) -> list[Said]:
                     f"it has no `text`, only {', '.join(record) or 'nothing':.200}. "
                     f"Write each like {_EXAMPLE}"
                 )
-            if (
-                "kind" in fields
-                and isinstance(version := fields.get("format"), int)
-                and version > EXPORT_FORMAT
-            ):
+            version = fields.get("format") if "kind" in fields else None
+            if isinstance(version, int) and version > EXPORT_FORMAT:
                 raise UsageError(f"it was exported in format {version}. Upgrade Ramify to read that.")
-            if fields.get("kind") in ("fact", "reflection") or _is_blank(fields["text"]):
+            is_exported = version == EXPORT_FORMAT
+            if (is_exported and fields["kind"] in ("fact", "reflection")) or _is_blank(fields["text"]):
                 continue
-            turns.append(said(*map(fields.get, ("text", "id", "speaker", "time")), seen=seen))
+            turn = said(*map(fields.get, ("text", "id", "speaker", "time")), after=last)
+            if is_exported and isinstance(drawn_from := fields.get("drawn_from"), list):
+                turn = replace(turn, drawn_from=tuple(id for id in map(str, drawn_from) if id in turns))
+            if turns.setdefault(last := turn.id, turn).text != turn.text:
+                raise UsageError(f"the id {turn.id!r} already names something else. Give each turn its own.")
         except UsageError as error:
             raise UsageError(f"{name}, line {line}: {error}") from None
     if not turns:
         raise UsageError(f"{name} holds nothing that was said. Write a line for each turn, like {_EXAMPLE}")
-    return turns
+    return [*turns.values()]
 
 
-def said(text: object, id: object, speaker: object, time: object, *, seen: Counter[str]) -> Said:
-    """With no id, it gets one from its content, so that a file can be added again as it grows."""
+def said(text: object, id: object, speaker: object, time: object, *, after: str = "") -> Said:
+    """With no id, it gets one from its content and the turn before, so a file can be added again."""
     words, who, when = _text(text, "text", LONGEST_TURN), _text(speaker, "speaker", 200), _time(time)
     if words is None:
         raise UsageError("there is no text to remember.")
     who = who and who.strip()
     if (name := _text(id, "id", 500)) is None:
-        digest = hashlib.sha256(ascii((words, who, when and when.isoformat())).encode()).hexdigest()[:12]
-        seen[digest] += 1
-        name = digest if seen[digest] == 1 else f"{digest}-{seen[digest]}"
+        content = ascii((words, who, when and when.isoformat(), after))
+        name = hashlib.sha256(content.encode()).hexdigest()[:12]
     return Said(words, name, who, when)
 
 
@@ -73,7 +75,9 @@ def _records(text: str, name: str) -> Iterator[tuple[int, Any]]:
                 f"{name}, line {getattr(error, 'lineno', line)}: this is not JSON ({problem}), so "
                 f"nothing was added. Write a line for each turn, like {_EXAMPLE}"
             ) from None
-        value = value["memories"] if isinstance(value, dict) and "memories" in value else value
+        value = (
+            value["memories"] if isinstance(value, dict) and value.keys() == {"scope", "memories"} else value
+        )
         yield from ((line, record) for record in (value if isinstance(value, list) else [value]))
 
 

@@ -13,6 +13,8 @@ from ramify.recall.terms import terms
 
 UNREAD = "unread"
 """The label of a turn that no model has drawn facts from yet."""
+PRIVATE = "private"
+"""That of a turn from which a fact was forgotten, so that it is not drawn again."""
 
 _A_BREAK = timedelta(minutes=45)
 _SHORTEST_TOPIC = 4
@@ -88,7 +90,12 @@ def _entry(said: Said, place: int, sitting: object, topic: object) -> Entry:
         dict.fromkeys(in_words(*span) for span in [*days, *((p.first, p.last) for p in periods)])
     )
     data: dict[str, Any] = {
-        **{"id": said.id, "text": said.text, "speaker": said.speaker},
+        **{
+            "id": said.id,
+            "text": said.text,
+            "speaker": said.speaker,
+            "drawn_from": [*dict.fromkeys(said.drawn_from)],
+        },
         "time": said.time and said.time.isoformat(),
         "dates": [period.model_dump(mode="json") for period in periods],
         **{"place": place, "sitting": sitting, "topic": topic},

@@ -1,64 +1,83 @@
 """What the person has corrected, kept with the data that it is about."""
 
+import re
 from pathlib import Path
+
+from pydantic import BaseModel
 
 import ramify
 from ramify.files import Database
-from ramify.recall.experience.corrections import corrections_in, left_out, teach
-from ramify.recall.experience.lessons import Lesson, Lessons
+from ramify.recall.experience.corrections import is_overruled, is_the_persons, teach, things
+from ramify.recall.experience.lessons import Lesson, Lessons, is_a_fork
+from ramify.recall.experience.statements import corrections_in
 from ramify.teams.data.grounding.brief import Brief
 from ramify.teams.data.inputs import Inputs
 from ramify.words import stems
 
 
-async def heard(job: ramify.Job) -> tuple[ramify.Job, list[str], list[str]]:
-    """The job without its corrections, those corrections, and all that are in force, the latest first.
+class Corrections(BaseModel):
+    in_force: list[str] = []
+    """The latest first."""
+    kept: list[str] = []
+    warnings: list[str] = []
 
-    If it held nothing else, the question before is asked again.
-    """
-    new, rest = corrections_in(job.goal, " ".join(turn.goal for turn in job.earlier))
-    in_force = await _in_force(Inputs(paths=job.paths, reading=job.reading), new, ramify.run_id())
-    asked = [turn.model_copy(update={"goal": goal}) for turn, goal in _questions(job.earlier)]
-    if new and not rest and asked:
+
+async def heard(job: ramify.Job) -> tuple[ramify.Job, Corrections]:
+    """The job without its corrections. If it held nothing else, the question before is asked again."""
+    asked = _questions(job.earlier)
+    new, rest = corrections_in(job.goal, _goals(asked)) if is_the_persons(job.goal) else ([], job.goal)
+    corrections = await _in_force(Inputs(paths=job.paths, reading=job.reading), new, ramify.run_id())
+    if not rest and asked:
         rest = asked.pop().goal
-    return job.model_copy(update={"goal": rest, "earlier": asked}), in_force[: len(new)], in_force
+    return job.model_copy(update={"goal": rest, "earlier": asked}), corrections
 
 
-def _questions(turns: list[ramify.Turn]) -> list[tuple[ramify.Turn, str]]:
+def _questions(turns: list[ramify.Turn]) -> list[ramify.Turn]:
     """A turn that was only a correction is the new answer to the question before it."""
-    asked: list[tuple[ramify.Turn, str]] = []
+    asked: list[ramify.Turn] = []
     for turn in turns:
-        goal = corrections_in(turn.goal, " ".join(goal for _, goal in asked))[1]
+        goal = corrections_in(turn.goal, _goals(asked))[1]
         if goal or asked:
-            asked.append((turn, goal or asked.pop()[1]))
+            asked.append(turn.model_copy(update={"goal": goal or asked.pop().goal}))
     return asked
 
 
+def _goals(turns: list[ramify.Turn]) -> str:
+    return " ".join(turn.goal for turn in turns)
+
+
 @ramify.task(name="recall corrections")
-def _in_force(inputs: Inputs, new: list[str], run: str) -> list[str]:
-    lessons = Lessons()
-    if not (new or lessons.any_taught()):
-        return []
-    with inputs.open() as (database, _):
-        for text in new:
-            _teach(lessons, text, inputs, database, run)
-        taught = lessons.taught(_keys(database))
-    ramify.note(" ".join(lesson.text for lesson in taught))
-    return [lesson.text for lesson in taught]
+def _in_force(inputs: Inputs, new: list[str], run: str) -> Corrections:
+    found = Corrections(in_force=new[::-1])
+    try:
+        lessons = Lessons()
+        is_wanted = bool(new) or lessons.any_taught()
+    except ramify.RamifyError as error:
+        found.warnings.append(f"Your corrections could be neither read nor kept: {error}")
+        return found
+    if is_wanted:
+        with inputs.open() as (database, _):
+            keys = _keys(database)
+        found.kept = (
+            [] if is_a_fork() else [teach(lessons, text, inputs.name, keys, run).text for text in new]
+        )
+        found.in_force += [
+            one.text
+            for one in lessons.taught(keys)
+            if not is_overruled(one.text, new) and one.text not in new
+        ]
+        ramify.note(" ".join(found.in_force))
+    return found
 
 
 def teach_about(paths: list[Path], text: str) -> Lesson:
     inputs = Inputs(paths=paths, reading={})
     with inputs.open() as (database, _):
-        return _teach(Lessons(), text, inputs, database, None)
-
-
-def _teach(lessons: Lessons, text: str, inputs: Inputs, database: Database, run: str | None) -> Lesson:
-    return teach(lessons, text, inputs.name, _keys(database), run)
+        return teach(Lessons(), text, inputs.name, _keys(database))
 
 
 def _keys(database: Database) -> list[str]:
-    """The same data is the same file, a copy of it, or a file beside it with the same columns."""
+    """The same data is the same file, a file beside it with the same columns, or a copy."""
     keys = []
     for table in database.tables:
         file, columns = Path(table.source.path).resolve(), sorted(column.name for column in table.columns)
@@ -72,8 +91,10 @@ def _keys(database: Database) -> list[str]:
 
 def unheeded(brief: Brief, corrections: list[str], sql: str) -> list[str]:
     """Warnings, for those that leave something out, when the query does not name it."""
+    tables = stems(" ".join(re.findall(r"(?i)\bFROM\s+(\S+)", sql)[:1]))
     return [
         f'The query may not follow your correction "{text}" Say which column or value it means.'
         for text in corrections
-        if text in brief.definitions and (named := left_out(text)) and not named & stems(sql)
+        for thing in things([text], "excludes")
+        if text in brief.definitions and not (thing - tables) & stems(sql)
     ]

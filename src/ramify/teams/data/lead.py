@@ -5,7 +5,6 @@ from pathlib import Path
 import ramify
 from ramify.folders import home_folder
 from ramify.kernel.context import checking
-from ramify.recall.experience.lessons import may_learn
 from ramify.recipes import Period, make_recipe, run_recipe
 from ramify.teams.data import scope, solved
 from ramify.teams.data.corrections import heard, unheeded
@@ -32,18 +31,25 @@ async def answer_question(job: ramify.Job) -> ramify.Answer:
 
 async def take_road(job: ramify.Job, road: Road | None = None) -> ramify.Answer:
     _refuse_bad_job(job)
-    job, new, corrections = await heard(job)
-    kept = [ramify.Evidence(kind="lesson", text=f"Kept for later runs on this data: {text}") for text in new]
+    job, corrections = await heard(job)
+    kept = [
+        ramify.Evidence(kind="lesson", text=f"Kept for later runs on this data: {text}")
+        for text in corrections.kept
+    ]
     if not job.goal:
-        return ramify.Answer(text="I will follow that from now on.", evidence=kept)
+        text = "I will follow that from now on." if kept else "That was not kept."
+        return ramify.Answer(text=text, answered=bool(kept), evidence=kept, warnings=corrections.warnings)
     if (road := road or road_for(job)) == "query":
-        answer = await _answer(job, Inputs(paths=job.paths, reading=job.reading, corrections=corrections))
+        answer = await _answer(
+            job, Inputs(paths=job.paths, reading=job.reading, corrections=corrections.in_force)
+        )
     else:
         from ramify.teams.data.pipelines.lead import build_pipeline
 
         goal = "\n".join([*goals_followed(job), job.goal.strip()])
-        answer = await build_pipeline(job, goal, road == "pipeline", corrections)
+        answer = await build_pipeline(job, goal, road == "pipeline", corrections.in_force)
     answer.evidence += kept
+    answer.warnings += corrections.warnings
     return answer
 
 
@@ -60,8 +66,7 @@ async def _answer(job: ramify.Job, inputs: Inputs) -> ramify.Answer:
     if not checking():
         return await answer_unchecked(inputs, rope, messages)
 
-    learns = may_learn() and not earlier
-    like = await solved.like_questions(inputs, brief, model.name) if learns else []
+    like = [] if earlier else await solved.like_questions(inputs, brief, model.name)
     found = await solved.reuse(inputs, brief, like) or await _search(inputs, brief, rope, messages, like)
     if isinstance(found, ramify.Answer):
         return found
@@ -77,7 +82,7 @@ async def _answer(job: ramify.Job, inputs: Inputs) -> ramify.Answer:
         if found.lesson:
             origin = f"{found.question} (from run {found.run}, lesson {found.lesson})"
             answer.evidence.append(ramify.Evidence(kind="reused", text=origin))
-        elif learns:
+        elif not earlier:
             await solved.keep(inputs, model.name, found, ramify.run_id())
     return answer
 
@@ -90,6 +95,7 @@ async def _search(
     beyond = ramify.Answer(text=f"I cannot tell: {scope.unmatched(brief)}. {_DEFINE_IT}", answered=False)
     if doubt >= scope.BEYOND_DOUBT and not brief.is_a_list:  # what a list is about is seldom in its cells
         return beyond
+    like = [one for one in like if one.is_reworded]
     findings = await find_query(inputs, brief, rope, messages, [one.trial.result for one in like])
     trial = findings.best.trial if findings.best else None
     agreeing = [one for one in like if trial and one.trial.result == trial.result and not trial.empty]

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 import ramify
 from ramify.files import Database
-from ramify.recall.experience.corrections import bears_on, is_overruled
+from ramify.recall.experience.corrections import bears_on, is_overruled, things
 from ramify.recipes import Condition, Period, find_periods
 from ramify.teams.data.catalogue import Catalogue, TableFacts, literal, quoted
 from ramify.teams.data.grounding.conditions import find_conditions
@@ -15,6 +15,7 @@ from ramify.teams.data.grounding.definitions import (
     defines_term_of,
     excluded_part,
     sentences,
+    taking_in,
     without_exclusion,
 )
 from ramify.teams.data.grounding.lists import (
@@ -87,7 +88,8 @@ def brief_for(
     asked = " ".join([*earlier, question])
     notes = [note for note in sentences(database.definitions) if not is_overruled(note, corrections)]
     definitions = [sentence for sentence in notes if defines_term_of(sentence, asked)][:4]
-    definitions += [text for text in corrections if bears_on(text, asked)][:6]
+    corrected = [text for text in corrections if bears_on(text, asked)]
+    definitions = [taking_in(sentence, things(corrected, "includes")) for sentence in definitions] + corrected
     matches = _likeliest(catalogue, question, match_values(database, catalogue, question))
     listed = the_list(catalogue) if as_list else None
     if listed:
@@ -110,7 +112,8 @@ def brief_for(
         told += [note for note in notes if stems(note) & strange][:2]
         told += year_hints(catalogue, question, context)
     elif notes:
-        schema_text += "".join(f"\n-- {note}" for note in notes)[: rope.schema_room // 3]
+        amended = (taking_in(note, things(corrected, "includes")) for note in notes)
+        schema_text += "".join(f"\n-- {note}" for note in amended)[: rope.schema_room // 3]
 
     columns = {squash(name) for name in catalogue.names()}  # "last year" may be one
     periods = [period for period in find_periods(question, today) if squash(period.phrase) not in columns]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ramify.recall.experience.corrections import is_the_same
 from ramify.words import stems
 
 _DEFINES = re.compile(
@@ -11,6 +12,7 @@ _DEFINES = re.compile(
 _EXCLUSION = re.compile(
     r"\b(?:leav\w+ out|exclud\w+|except|without|ignor\w+|other than|not|never)\b[^,;.]*", re.I
 )
+_VERBS = stems("leaving out excluding except without ignoring other never")
 
 
 def sentences(notes: str) -> list[str]:
@@ -33,6 +35,16 @@ def defines_term_of(sentence: str, question: str) -> bool:
 def excluded_part(sentence: str) -> str:
     """The words that say what is left out."""
     return " ; ".join(_EXCLUSION.findall(sentence))
+
+
+def taking_in(sentence: str, things: Sequence[set[str]]) -> str:
+    """The sentence without its clauses that leave out one of these, each given by its stems."""
+    clauses = [
+        one
+        for one in _EXCLUSION.findall(sentence)
+        if any(is_the_same(stems(one) - _VERBS, t) for t in things)
+    ]
+    return without_exclusion(sentence, clauses) if clauses else sentence
 
 
 def without_exclusion(sentence: str, values: Sequence[str]) -> str:

@@ -3,7 +3,8 @@
 import re
 
 import ramify
-from ramify.recall.experience.lessons import Lesson, Lessons, may_learn
+from ramify.recall.experience.lessons import Lesson, Lessons, if_possible, may_learn
+from ramify.recall.experience.likeness import unexplained
 from ramify.teams.data.pipelines.bench import Bench, at_bench
 from ramify.teams.data.pipelines.desk import Desk, Kept
 from ramify.teams.data.pipelines.planning.order import Order
@@ -18,17 +19,20 @@ _MOST_TRIED = 2
 def recall(desk: Desk, order: Order, way: str) -> list[Kept]:
     """With each reply put in the terms of this order."""
     words = _words(order)
-    filed = Lessons().filed(_key(way, words), "step") if may_learn() else []
+    filed = []
+    with if_possible():
+        lessons = Lessons().filed(_key(way, words), "step") if may_learn() else []
+        filed = [
+            Kept.model_validate({**one.details, "reply": one.text, "run": one.run, "lesson": one.id})
+            for one in sorted(lessons, key=lambda one: -one.worth)
+        ]
     if not filed:
         return []
     with at_bench(desk) as bench:
         tables = {table.name: [column.name for column in table.columns] for table in bench.catalogue.tables}
         definitions, subjects = bench.brief(order.text).definitions, _subjects(bench, order)
     found = []
-    for lesson in sorted(filed, key=lambda lesson: -lesson.worth):
-        kept = Kept.model_validate(
-            {**lesson.details, "reply": lesson.text, "run": lesson.run, "lesson": lesson.id}
-        )
+    for kept in filed:
         reply = adapted(kept, words, tables) if kept.definitions == definitions else None
         if reply and (not subjects or subjects.issuperset(tables.keys() & set(_TOKEN.findall(reply)))):
             found.append(kept.model_copy(update={"reply": reply}))
@@ -66,6 +70,9 @@ def adapted(kept: Kept, words: list[str], tables: dict[str, list[str]]) -> str |
             is_traceable = all(pair) and pair[0] in _TOKEN.findall(kept.reply) and old not in words
         if not is_traceable or changes.setdefault(*pair) != pair[1]:
             return None
+    figures = [token for token in _TOKEN.findall(kept.reply) if token[0].isdigit()]
+    if any(old[0].isdigit() for old in changes) and unexplained(figures, " ".join(kept.words)):
+        return None  # it may have been worked out from the one that changes
     for name, columns in kept.tables.items():
         needed = {changes.get(column, column) for column in columns}
         fitting = [table for table, has in tables.items() if needed <= set(has)]
@@ -101,7 +108,8 @@ def keep(learnt: list[tuple[str, Kept]]) -> None:
         lesson = Lesson(
             level="step", subject="pipelines", goal=goal, text=kept.reply, run=kept.run, details=details
         )
-        Lessons().keep(lesson, [_key(way, kept.words)], same=(kept.words, kept.definitions, kept.tables))
+        with if_possible():
+            Lessons().keep(lesson, [_key(way, kept.words)], same=(kept.words, kept.definitions, kept.tables))
 
 
 def _words(order: Order) -> list[str]:
