@@ -117,6 +117,7 @@ def test_the_latest_fact_supersedes_the_others_and_forgetting_it_undoes_that(ord
         return [(one.text, one.history) for one in memory.search("Ann lives in Leeds") if one.kind == "fact"]
 
     assert in_force() == [("Ann lives in Hull.", ["Ann lives in York.", "Ann lives in Leeds."])]
+    assert memory.search("I live in Leeds")[0].text == "Ann lives in Hull."
     assert sum(bool(one.superseded_by) for one in memory.export()) == 2
     memory.forget("Hull")
     assert [text for text, _ in in_force()] == ["Ann lives in York."]

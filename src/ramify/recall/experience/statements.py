@@ -30,7 +30,8 @@ _SCOPES = [
     r"(?P<thing>.+?) (?P<helpers>(?:is|are)(?: not|n['’]t) )(?P<verb>part of |)(?P<term>\w+(?: \w+)?)",
 ]
 _MEANING = re.compile(
-    r"(?P<term>.+?) (?:means|equals|(?:is|are) defined as|(?P<weak>is|are|should be|must be|=)) (?P<thing>.+)",
+    r"(?P<term>.+?) (?:means|equals|(?:is|are) defined as|(?P<weak>is|are|should be|must be|=)) "
+    r"(?P<thing>.+)",
     re.I,
 )
 _A_FORMULA = re.compile(

@@ -16,7 +16,15 @@ from ramify.kernel.task import task
 from ramify.models.calls import ask, choose
 from ramify.recall.index import Entry, Index
 from ramify.recall.memory import prompts
-from ramify.recall.memory.facts import age, fact_entry, reflection_entry, reflection_id, successor, supersede
+from ramify.recall.memory.facts import (
+    age,
+    fact_entry,
+    names_in,
+    reflection_entry,
+    reflection_id,
+    successor,
+    supersede,
+)
 from ramify.recall.memory.recollection import as_text, recollection
 from ramify.recall.memory.turns import PRIVATE, UNREAD
 from ramify.recall.terms import terms
@@ -24,7 +32,7 @@ from ramify.recall.terms import terms
 _BORNE_OUT = 0.6
 """The share of a fact's words that its turns must hold."""
 _RIVALS = 2
-_SURE_ENOUGH = 0.7
+_SURE_ENOUGH, _BEYOND_DOUBT = 0.7, 0.9
 _FACTS_TO_REFLECT_ON = 3
 _MOST_REFLECTED_ON = 8
 
@@ -96,13 +104,19 @@ def _is_known(index: Index, text: str, turn: Entry) -> bool:
 
 
 def _rivals(index: Index, fact: Entry) -> list[Entry]:
-    """The likest facts in force from the same speaker."""
+    """Of the facts in force from the same speaker: the likest, and the next that shares its concept."""
 
     def may_be_ended(other: Entry) -> bool:
         return other.data["speaker"] == fact.data["speaker"] and not successor(index, other)
 
-    hits = index.search(fact.text, _RIVALS, kinds=["fact"], allow=may_be_ended)
-    return [hit.entry for hit in hits if prompts.may_clash(fact, hit.entry)]
+    likest = [hit.entry for hit in index.search(fact.text, 5 * _RIVALS, kinds=["fact"], allow=may_be_ended)]
+    return [one for one in likest if one is likest[0] or _share_a_concept(fact, one)][:_RIVALS]
+
+
+def _share_a_concept(one: Entry, other: Entry) -> bool:
+    return not set(terms(" ".join(names_in(one, "concepts")))).isdisjoint(
+        terms(" ".join(names_in(other, "concepts")))
+    )
 
 
 async def _ends(one: Entry, other: Entry) -> bool:
@@ -110,7 +124,7 @@ async def _ends(one: Entry, other: Entry) -> bool:
     if terms(older.text) == terms(newer.text):
         return True
     odds = await choose(prompts.for_change(older.text, newer.text), prompts.CHANGES)
-    return odds[prompts.CHANGES[0]] >= _SURE_ENOUGH
+    return odds[prompts.CHANGES[0]] >= (_SURE_ENOUGH if _share_a_concept(one, other) else _BEYOND_DOUBT)
 
 
 def _save(

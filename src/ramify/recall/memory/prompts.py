@@ -4,7 +4,6 @@ import json
 from collections.abc import Mapping
 
 from ramify.models.protocol import Message
-from ramify.recall.index import Entry
 
 CHANGES = ["changed", "both"]
 
@@ -58,10 +57,6 @@ def for_change(old: str, new: str) -> list[Message]:
 
 def for_reflection(facts: str) -> list[Message]:
     return _taught(_REFLECTION, {}, facts)
-
-
-def may_clash(one: Entry, other: Entry) -> bool:
-    return True
 
 
 def _taught(task: str, examples: Mapping[str, str], asked: str) -> list[Message]:

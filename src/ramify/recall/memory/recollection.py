@@ -83,5 +83,6 @@ def as_text(found: list[Recollection], longest: int = 1200) -> str:
 
 def with_dates(text: str, periods: list[Period]) -> str:
     for period in periods:
-        text = text.replace(period.phrase, f"{period.phrase} ({in_words(period.first, period.last)})", 1)
+        if (days := in_words(period.first, period.last)) not in text:
+            text = text.replace(period.phrase, f"{period.phrase} ({days})", 1)
     return text

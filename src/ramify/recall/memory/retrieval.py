@@ -66,9 +66,17 @@ def recall(
                 rank *= weights.other_time
             if entry.id not in best or best[entry.id].score < rank:
                 best[entry.id] = Hit(entry, rank)
+    for hit in sorted(best.values(), key=lambda hit: -hit.score)[:limit]:
+        for newer in _outdating(index, hit.entry):  # it goes just ahead of the turn that it outdates
+            if newer.id not in best or best[newer.id].score <= hit.score:
+                best[newer.id] = Hit(newer, 1.01 * hit.score)
     hits = sorted(best.values(), key=lambda hit: -hit.score)
     hits = [Hit(hit.entry, hit.score / max(hits[0].score, 1e-9)) for hit in hits[: 3 * limit]]
     return (reranked(query, hits) if rerank else hits)[:limit]
+
+
+def _outdating(index: Index, turn: Entry) -> list[Entry]:
+    return [newer for fact in index.labelled(f"cites {turn.id}") if (newer := successor(index, fact))]
 
 
 def _speakers_named(query: str, known: list[str]) -> tuple[list[str], str]:
