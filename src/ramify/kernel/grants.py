@@ -82,6 +82,11 @@ class Authority:
                 if host is None or not _matches(host, [allowed.lower() for allowed in grants.hosts]):
                     raise _denied(holder, f"reach {host or repr(address)}", grants.hosts)
 
+    def names_host(self, address: str) -> bool:
+        """Whether the topmost list of hosts spells it out. A name lower down would lift a limit."""
+        lists = (grants.hosts for _, grants in self._chain if grants.hosts is not None)
+        return _host_of(address) in [allowed.lower() for allowed in next(lists, ())]
+
 
 def _host_of(address: str) -> str | None:
     """None for one that clients may read in different ways."""
