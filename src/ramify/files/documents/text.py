@@ -1,0 +1,98 @@
+"""Plain text, and Markdown as it is shown."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from html import escape
+from typing import TYPE_CHECKING
+
+import yaml
+
+from ramify.files.documents.document import Document, Outline, UnreadableDocument, cleaned
+from ramify.files.documents.stated import (
+    ARXIV_ID,
+    DOI,
+    first_match,
+    stated_authors,
+    stated_date,
+    stated_title,
+)
+from ramify.files.documents.web_page import read_web_page
+from ramify.files.reading import UnreadableFile
+from ramify.files.text.encoding import decode_declared
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(?!\n)(.{0,20000}?)^(?:\1|\.\.\.)[ \t]*$", re.S | re.M)
+_FIELD = re.compile(r"""^([\w-]+)[ \t]*[:=][ \t]*["']?(.*?)["']?$""", re.MULTILINE)
+_INLINE_TAG = re.compile(
+    r"<!--|</?(a|abbr|b|br|code|del|div|em|font|i|img|ins|kbd|li|mark|p|s|small|span|strong|sub|sup|u|ul)[\s/>]"
+)
+
+
+def decoded(data: bytes, charset: str | None) -> str:
+    is_seven_bit = (charset or "").lower() == "iso-2022-jp"  # It would pass for ASCII.
+    try:
+        return decode_declared(data, charset if is_seven_bit else None, charset)[0]
+    except UnreadableFile as error:
+        raise UnreadableDocument(
+            "it is not text, nor a known format of document. Save it as PDF, .docx or UTF-8 text."
+        ) from error
+
+
+def read_text(text: str) -> Document:
+    outline = Outline()
+    for paragraph in re.split(r"\n\s*\n", cleaned(text)):
+        outline.add_text(paragraph)
+    return Document(blocks=tuple(outline.blocks))
+
+
+def read_markdown(text: str) -> Document:
+    text = cleaned(text)
+    fields: dict[str, list[str]] = {}
+    if (found := _FRONT_MATTER.match(text)) and _FIELD.search(found[2]):
+        fields, text = _fields_of(found[2]), text[found.end() :]
+
+    def values(*names: str) -> list[str]:
+        return [value for name in names for value in fields.get(name, [])]
+
+    return replace(
+        read_web_page(f"<body><main>{_renderer().render(text)}"),
+        title=stated_title(next(iter(values("title")), None)),
+        authors=stated_authors(values("author", "authors")),
+        date=stated_date(next(iter(values("date")), None)),
+        doi=first_match(DOI, values("doi")),
+        arxiv_id=first_match(ARXIV_ID, values("arxiv", "arxiv_id", "eprint")),
+    )
+
+
+def _fields_of(front_matter: str) -> dict[str, list[str]]:
+    """Line by line where it is not YAML, as with TOML, or a title with a colon and no quotes."""
+    fields: dict[str, object] = dict(_FIELD.findall(front_matter))
+    with suppress(yaml.YAMLError):
+        if isinstance(parsed := yaml.load(front_matter, yaml.BaseLoader), dict):
+            fields = parsed
+    return {name.lower(): _texts_of(value) for name, value in fields.items()}
+
+
+def _texts_of(value: object) -> list[str]:
+    items = value if isinstance(value, list) else [value]
+    texts = (item.get("name") if isinstance(item, dict) else item for item in items)
+    return [text for text in texts if isinstance(text, str)]
+
+
+@cache
+def _renderer() -> "MarkdownIt":
+    """A `<placeholder>` within a line stays text, where a browser would take it for a tag."""
+    from markdown_it import MarkdownIt
+
+    def inline_tag(_: object, tokens: list["Token"], at: int, *rest: object) -> str:
+        tag = tokens[at].content
+        return tag if _INLINE_TAG.match(tag) else escape(tag)
+
+    renderer = MarkdownIt("js-default", {"html": True})
+    renderer.add_render_rule("html_inline", inline_tag)
+    return renderer
