@@ -17,5 +17,5 @@ def test_code_keeps_its_indent_and_a_diff_is_coloured_and_harmless():
     lines = shown(
         ("python", "def build(a):\n    return a"), ("diff", "-old\r\n+new\x1b[2J\n"), ("reused", "x")
     )
-    assert lines["      return a"] == "cyan" and "Steps reused from earlier runs" in lines
+    assert lines["      return a"] == "cyan" and "Reused from earlier runs" in lines
     assert (lines["  -old"], lines["  +new\\x1b[2J"]) == ("red", "green")

@@ -32,7 +32,7 @@ def memory():
     return memory
 
 
-def reader(facts, change="both"):
+def reader(facts, change="No"):
     """A model that gives these facts for the topic that holds each cue."""
 
     def reply(request):
@@ -110,7 +110,7 @@ def test_the_latest_fact_supersedes_the_others_and_forgetting_it_undoes_that(ord
     towns = ["Leeds", "York", "Hull"]
     for at in order:
         ramify.Memory().add(f"I live in {towns[at]}.", id=towns[at], speaker="Ann", time=f"202{at}-01-01")
-    memory = ramify.Memory(model=reader([(town, f"Ann lives in {town}.") for town in towns], "changed"))
+    memory = ramify.Memory(model=reader([(town, f"Ann lives in {town}.") for town in towns], "Yes"))
     assert memory.extract() == 3
 
     def in_force():
@@ -260,7 +260,7 @@ def test_an_answer_goes_with_the_history_that_it_was_shown_even_after_an_export(
     for year, town in enumerate(["Leeds", "York"], 2020):
         ramify.Memory().add(f"I moved to {town}.", id=town, speaker="Ann", time=f"{year}-01-01")
     facts = [(town, f"Ann moved house to {town}.") for town in ("Leeds", "York")]
-    ramify.Memory(model=reader(facts, "changed")).extract()
+    ramify.Memory(model=reader(facts, "Yes")).extract()
     agent = ramify.Agent("aide", "Helps.", memory=ramify.Memory())
     ramify.run(agent, "Which house?", model=ScriptedModel(["York, and before that Leeds."]))
     main(["memory", "export"])

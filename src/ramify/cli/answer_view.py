@@ -17,7 +17,7 @@ from ramify.plurals import counted
 
 _PREVIEW_ROWS = 20
 _CELL_WIDTH = 60
-_TITLES = {"sql": "SQL", "reused": "Steps reused from earlier runs", "diff": "Changes to the recipe"}
+_TITLES = {"sql": "SQL", "reused": "Reused from earlier runs", "diff": "Changes to the recipe"}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 

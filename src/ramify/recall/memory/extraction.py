@@ -32,7 +32,8 @@ from ramify.recall.terms import terms
 _BORNE_OUT = 0.6
 """The share of a fact's words that its turns must hold."""
 _RIVALS = 2
-_SURE_ENOUGH, _BEYOND_DOUBT = 0.7, 0.9
+_SURE_ENOUGH, _FOR_A_SIGN = 0.6, 0.25
+_TELLS_OF_A_CHANGE = re.compile(r"\b(now|no longer|any ?more|instead|moved|switched|changed|left|stopped)\b")
 _FACTS_TO_REFLECT_ON = 3
 _MOST_REFLECTED_ON = 8
 
@@ -123,8 +124,15 @@ async def _ends(one: Entry, other: Entry) -> bool:
     older, newer = sorted((one, other), key=age)
     if terms(older.text) == terms(newer.text):
         return True
-    odds = await choose(prompts.for_change(older.text, newer.text), prompts.CHANGES)
-    return odds[prompts.CHANGES[0]] >= (_SURE_ENOUGH if _share_a_concept(one, other) else _BEYOND_DOUBT)
+    return await is_ended(older.text, newer.text, _share_a_concept(one, other))
+
+
+async def is_ended(old: str, new: str, same_concept: bool) -> bool:
+    """The model must be surer where nothing else points to a change."""
+    needed = (
+        _SURE_ENOUGH - _FOR_A_SIGN * bool(_TELLS_OF_A_CHANGE.search(new)) + _FOR_A_SIGN * (not same_concept)
+    )
+    return (await choose(prompts.for_clash(old, new), ["Yes", "No"]))["Yes"] >= needed
 
 
 def _save(

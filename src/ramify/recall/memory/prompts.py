@@ -5,8 +5,6 @@ from collections.abc import Mapping
 
 from ramify.models.protocol import Message
 
-CHANGES = ["changed", "both"]
-
 _FACTS = (
     "You note what is worth remembering from a conversation: who someone is, what they did, have, like or "
     "plan. Each fact is one short sentence that names the person, and its concept is a word or two for the "
@@ -24,18 +22,15 @@ _FACT_EXAMPLES = {
     "On 9 June 2021:\n- Ida: Thanks, that means a lot.\n- Tom: Any time. Keep going!": [],
     "- I can't eat nuts, so leave those out.": [("The user cannot eat nuts.", "food")],
 }
-_CHANGE = (
-    "You compare an old fact with a new one. Reply changed if the new fact means that the old one is no "
-    "longer true. Reply both if both can be true now."
-)
-_CHANGE_EXAMPLES = {
-    ("Tom is a nurse at the harbour clinic.", "Tom started as a teacher at Hill School."): "changed",
-    ("Ida is learning the cello.", "Ida sings in a choir."): "both",
-    ("Tom went to Oslo in March.", "Tom went to Lima in June."): "both",
-    ("Ida's number is 555 0101.", "Ida's number is 555 0190."): "changed",
-    ("Ida has a parrot.", "Ida got a rabbit."): "both",
-    ("Tom smokes.", "Tom gave up smoking."): "changed",
-    ("Tom loves his job.", "Tom works hard at the clinic."): "both",
+_CLASH = "You say whether two statements contradict each other."
+_CLASH_EXAMPLES = {
+    ("Tom is a nurse.", "Tom is a teacher."): "Yes",
+    ("Ida likes jazz.", "Ida likes folk music."): "No",
+    ("Tom went to Oslo.", "Tom went to Lima."): "No",
+    ("Ida's number is 555 0101.", "Ida's number is 555 0190."): "Yes",
+    ("Ida has a parrot.", "Ida got a rabbit."): "No",
+    ("Tom smokes.", "Tom gave up smoking."): "Yes",
+    ("Tom speaks French.", "Tom speaks Polish."): "No",
 }
 _REFLECTION = "Say in one short sentence what these facts show together. Add nothing that they do not say."
 
@@ -48,11 +43,10 @@ def for_facts(said: str) -> list[Message]:
     return _taught(_FACTS, replies, said)
 
 
-def for_change(old: str, new: str) -> list[Message]:
-    pair = "Old: {}\nNew: {}".format
-    return _taught(
-        _CHANGE, {pair(*facts): reply for facts, reply in _CHANGE_EXAMPLES.items()}, pair(old, new)
-    )
+def for_clash(old: str, new: str) -> list[Message]:
+    """Asked whether the old fact still holds, a small model nearly always says that it does not."""
+    pair = "A: {}\nB: {}\nDoes B contradict A?".format
+    return _taught(_CLASH, {pair(*facts): reply for facts, reply in _CLASH_EXAMPLES.items()}, pair(old, new))
 
 
 def for_reflection(facts: str) -> list[Message]:
