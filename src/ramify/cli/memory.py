@@ -139,7 +139,8 @@ def _shown(one: "Recollection") -> str:
     origin = one.speaker if one.kind == "turn" else f"{one.kind} from {', '.join(one.sources)}"
     heading = "  ".join(filter(None, [f"{one.score:.2f}", one.id, str(one.time or "")[:10], origin]))
     lines = [with_dates(one.text, one.dates), *(f"before that: {text}" for text in one.history)]
-    return harmless("\n      ".join(" ".join(line.split()) for line in [heading, *lines]))
+    heading = heading.replace("\n", " ")
+    return harmless("\n      ".join([heading, *(" ".join(line.split()) for line in lines)]))
 
 
 def _extract(args: argparse.Namespace) -> int:

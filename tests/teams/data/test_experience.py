@@ -111,7 +111,7 @@ def test_a_correction_overrules_the_notes_and_a_query_that_ignores_it_is_warned_
     answer = ask("What is the revenue?", shop, model)
     prompt = "\n".join(message.content for message in model.requests[0].messages)
     assert "Revenue excludes refunds." in prompt and "not taken off revenue" not in prompt
-    assert any("may not follow your correction" in warning for warning in answer.warnings)
+    assert any("as it does not use returns.refund" in warning for warning in answer.warnings)
 
 
 def test_lessons_are_listed_and_one_that_is_removed_no_longer_holds(ask, sales, capsys):

@@ -9,6 +9,7 @@ from sqlglot import exp
 import ramify
 from ramify.files import QueryError, Rows
 from ramify.recipes import check_query, doubts
+from ramify.teams.data.corrections import unheeded
 from ramify.teams.data.fit import misfits
 from ramify.teams.data.grounding.brief import Brief
 from ramify.teams.data.inputs import Inputs
@@ -57,6 +58,7 @@ def _checked(inputs: Inputs, brief: Brief, sql: str, habits: bool) -> Trial:
             trial.simple = len(draft.selects()) == 1 and draft.tree.find(exp.Join) is None
             number_the_rows(draft)
             trial.sql = draft.tree.sql("duckdb", comments=False)
+        trial.misfits += unheeded(brief, catalogue, inputs.corrections, trial.sql)
         dated = trial.sql.replace("CURRENT_DATE", f"DATE '{brief.today}'")
         try:
             rows = database.query(dated)

@@ -10,6 +10,7 @@ from ramify.files import Database
 from ramify.recall.experience.corrections import is_overruled, is_the_persons, teach, things
 from ramify.recall.experience.lessons import Lesson, Lessons, is_a_fork
 from ramify.recall.experience.statements import corrections_in
+from ramify.teams.data.catalogue import Catalogue
 from ramify.teams.data.grounding.brief import Brief
 from ramify.teams.data.inputs import Inputs
 from ramify.words import stems
@@ -89,12 +90,19 @@ def _keys(database: Database) -> list[str]:
     return [*dict.fromkeys(keys)]
 
 
-def unheeded(brief: Brief, corrections: list[str], sql: str) -> list[str]:
-    """Warnings, for those that leave something out, when the query does not name it."""
-    tables = stems(" ".join(re.findall(r"(?i)\bFROM\s+(\S+)", sql)[:1]))
-    return [
-        f'The query may not follow your correction "{text}" Say which column or value it means.'
-        for text in corrections
-        for thing in things([text], "excludes")
-        if text in brief.definitions and not (thing - tables) & stems(sql)
-    ]
+def unheeded(brief: Brief, catalogue: Catalogue, corrections: list[str], sql: str) -> list[str]:
+    """For each that leaves out something which the query does not name: that, in words to mend it by."""
+    faults, used = [], stems(sql)
+    first_table = stems(" ".join(re.findall(r"(?i)\bFROM\s+(\S+)", sql)[:1]))
+    for text in corrections:
+        for thing in things([text] if text in brief.definitions else [], "excludes"):
+            if not (thing - first_table) & used:
+                places = [
+                    f"{table.name}.{column.name}"
+                    for table in catalogue.tables
+                    for column in table.columns
+                    if stems(column.name) <= thing - first_table and stems(column.name)
+                ]
+                where = f", as it does not use {places[0]}" if places else ""
+                faults.append(f'The query does not follow the correction "{text[:-1]}"{where}.')
+    return faults

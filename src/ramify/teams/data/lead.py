@@ -7,7 +7,7 @@ from ramify.folders import home_folder
 from ramify.kernel.context import checking
 from ramify.recipes import Period, make_recipe, run_recipe
 from ramify.teams.data import scope, solved
-from ramify.teams.data.corrections import heard, unheeded
+from ramify.teams.data.corrections import heard
 from ramify.teams.data.grounding.brief import Brief, ground
 from ramify.teams.data.inputs import Inputs
 from ramify.teams.data.pipelines.roads import LONGEST_GOAL, Road, goals_followed, road_for
@@ -78,7 +78,6 @@ async def _answer(job: ramify.Job, inputs: Inputs) -> ramify.Answer:
             ramify.Evidence(kind="assumption", text=f"Code {m.text}.") for m in trial.mends if m.guess
         ]
         answer.warnings += trial.warnings + trial.misfits + found.warnings
-        answer.warnings += unheeded(brief, inputs.corrections, trial.sql)
         if found.lesson:
             origin = f"{found.question} (from run {found.run}, lesson {found.lesson})"
             answer.evidence.append(ramify.Evidence(kind="reused", text=origin))
