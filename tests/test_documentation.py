@@ -17,6 +17,7 @@ EXAMPLES = [
         "openapi.md",
         "planning.md",
         "tools.md",
+        "web.md",
         "faults.md",
         "migrating.md",
         "motion.md",

@@ -8,7 +8,6 @@ Each entry joins two sentences drawn from LoCoMo's turns, so common words are as
 import argparse
 import random
 import re
-import resource
 import subprocess
 import sys
 import time
@@ -44,7 +43,7 @@ def measure(data: Path, file: Path) -> None:
         began = time.perf_counter()
         found.append({hit.entry.id for hit in index.search(query)})
         times.append(time.perf_counter() - began)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    peak = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
     dense._SHORTLIST = index.count()
     kept = [
         len(ids & {hit.entry.id for hit in index.search(query)}) / 10

@@ -124,6 +124,15 @@ def test_an_operation_is_found_by_its_path_and_called(catalogue, api):
     assert use([catalogue], "teapots", tool_call("get_pot", id="7"))[1] == ['{"path": "/teapots/7"}']
 
 
+def test_an_api_that_was_found_but_has_no_credentials_does_not_end_the_run(catalogue, api):
+    scheme = {"key": {"type": "apiKey", "in": "header", "name": "X-Key"}}
+    guarded = {"components": {"securitySchemes": scheme}, "security": [{"key": []}]}
+    api.write_text(json.dumps(json.loads(api.read_text()) | guarded))
+    catalogue.add(api)
+    [result] = use([catalogue], "teapots", tool_call("get_pot", id="7"))[1]
+    assert result.startswith("Error:") and "RAMIFY_API_SHOP_KEY" in result
+
+
 def test_a_few_functions_stay_on_offer_beside_a_large_api(api):
     from ramify.tools.openapi.toolset import OpenApi
 
