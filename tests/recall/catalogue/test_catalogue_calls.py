@@ -133,6 +133,13 @@ def test_an_api_that_was_found_but_has_no_credentials_does_not_end_the_run(catal
     assert result.startswith("Error:") and "RAMIFY_API_SHOP_KEY" in result
 
 
+def test_a_hit_on_a_members_tool_leads_to_the_member():
+    def descale_kettle() -> None: ...
+
+    members = [ramify.Agent(f"aide_{n}", "Helps.", tools=[descale_kettle] * (n == 17)) for n in range(45)]
+    assert use(members, "descale the kettle")[0] == ["aide_17", "use_tool"]
+
+
 def test_a_few_functions_stay_on_offer_beside_a_large_api(api):
     from ramify.tools.openapi.toolset import OpenApi
 

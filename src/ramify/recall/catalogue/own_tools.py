@@ -31,8 +31,8 @@ class OwnTools:
         from ramify.recall.catalogue.ranking import ranked_ids
 
         index = _index_of(self._file, tuple((id, text) for id, (_, text) in self._texts.items()))
-        ids = ranked_ids(index, queries_for(query), limit, self._texts.__contains__)
-        return [self._texts[id][0] for id in [*ids][:limit]]
+        ids = ranked_ids(index, queries_for(query), 4 * limit, self._texts.__contains__)
+        return [*dict.fromkeys(self._texts[id][0] for id in ids)][:limit]
 
     def tool_for(self, found: JsonValue) -> Tool:
         if not isinstance(found, str) or found not in self._tools:
@@ -41,12 +41,18 @@ class OwnTools:
 
     @cached_property
     def _texts(self) -> dict[str, tuple[str, str]]:
-        """Each tool's name and text, by a digest of both."""
-        texts = {
-            name: tool_text(name, tool.spec.description, tool.spec.parameters, getattr(tool, "owner", ""))
+        """Each tool's name and text, by a digest of both. A member is also found by each of its own tools."""
+        texts = [
+            (
+                name,
+                tool_text(
+                    one.spec.name, one.spec.description, one.spec.parameters, getattr(one, "owner", "")
+                ),
+            )
             for name, tool in self._tools.items()
-        }
-        return {_digest(f"{name} {text}"): (name, text) for name, text in texts.items()}
+            for one in (tool, *getattr(getattr(tool, "task", None), "_callables", ()))
+        ]
+        return {_digest(f"{name} {text}"): (name, text) for name, text in texts}
 
 
 @lru_cache(maxsize=8)
