@@ -32,7 +32,8 @@ class OwnTools:
 
         index = _index_of(self._file, tuple((id, text) for id, (_, text) in self._texts.items()))
         ids = ranked_ids(index, queries_for(query), 4 * limit, self._texts.__contains__)
-        return [*dict.fromkeys(self._texts[id][0] for id in ids)][:limit]
+        names = [*dict.fromkeys(self._texts[id][0] for id in ids)]
+        return [*names[:limit]]
 
     def tool_for(self, found: JsonValue) -> Tool:
         if not isinstance(found, str) or found not in self._tools:
