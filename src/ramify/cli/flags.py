@@ -1,6 +1,7 @@
 """Flags that several commands share."""
 
 import argparse
+from collections.abc import Callable
 from datetime import date
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -15,6 +16,18 @@ def add_command(subparsers: Subparsers, name: str, summary: str) -> argparse.Arg
     parser = subparsers.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     return parser
+
+
+def add_action(
+    actions: Subparsers, name: str, summary: str, handler: Callable[[argparse.Namespace], int]
+) -> argparse.ArgumentParser:
+    """An action of a command that has its own `--json`, which then counts on either side of the name."""
+    action = actions.add_parser(name, help=summary, description=summary)
+    action.add_argument(
+        "--json", action="store_true", default=argparse.SUPPRESS, help="print one JSON object"
+    )
+    action.set_defaults(handler=handler)
+    return action
 
 
 def add_model_flag(parser: argparse.ArgumentParser) -> None:

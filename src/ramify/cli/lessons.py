@@ -4,7 +4,7 @@ import argparse
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from ramify.cli.flags import Subparsers, add_command, add_paths, count
+from ramify.cli.flags import Subparsers, add_action, add_command, add_paths, count
 from ramify.cli.output import print_json, print_notice
 from ramify.errors import UsageError
 from ramify.harmless import harmless
@@ -21,20 +21,14 @@ def add_parser(subparsers: Subparsers) -> None:
     parser.set_defaults(handler=_list, scope="default", limit=None)
     actions = parser.add_subparsers(title="actions", metavar="ACTION")
 
-    def add_action(name: str, summary: str, handler: Any) -> argparse.ArgumentParser:
-        action = actions.add_parser(name, help=summary, description=summary)
-        action.add_argument(
-            "--json", action="store_true", default=argparse.SUPPRESS, help="print one JSON object"
-        )
-        action.set_defaults(handler=handler)
-        return action
-
-    listing = add_action("list", "list lessons, the latest first (the default)", _list)
-    add = add_action("add", "add a correction, which holds in later runs on some data, or of an agent", _add)
+    listing = add_action(actions, "list", "list lessons, the latest first (the default)", _list)
+    add = add_action(
+        actions, "add", "add a correction, which holds in later runs on some data, or of an agent", _add
+    )
     add.add_argument("text", metavar="TEXT", help='such as "Revenue excludes refunded orders"')
     add_paths(add, "*")
     add.add_argument("--agent", metavar="NAME", help="the agent that it is for, in place of PATH")
-    remove = add_action("remove", "remove lessons", _remove)
+    remove = add_action(actions, "remove", "remove lessons", _remove)
     remove.add_argument("ids", nargs="*", metavar="ID", help="an id that `ramify lessons` lists")
     remove.add_argument("--all", action="store_true", help="every lesson in the scope")
     for one in (parser, listing):

@@ -3,6 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING, Any
 
+from ramify.cli.flags import add_action
 from ramify.cli.output import print_json
 from ramify.errors import UsageError
 from ramify.harmless import harmless
@@ -17,20 +18,12 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
     parser.set_defaults(handler=_list)
     actions = parser.add_subparsers(title="actions", metavar="ACTION")
 
-    def add_action(name: str, summary: str, handler: Any) -> argparse.ArgumentParser:
-        action: argparse.ArgumentParser = actions.add_parser(name, help=summary, description=summary)
-        action.add_argument(
-            "--json", action="store_true", default=argparse.SUPPRESS, help="print one JSON object"
-        )
-        action.set_defaults(handler=handler)
-        return action
-
-    add_action("list", "list the models on this machine (the default)", _list)
-    pull = add_action("pull", "fetch a model now, so that later runs need no network", _pull)
+    add_action(actions, "list", "list the models on this machine (the default)", _list)
+    pull = add_action(actions, "pull", "fetch a model now, so that later runs need no network", _pull)
     pull.add_argument(
         "name", nargs="?", default="local", metavar="NAME", help="local (the default), or OWNER/REPO[:QUANT]"
     )
-    remove = add_action("remove", "delete a model from this machine", _remove)
+    remove = add_action(actions, "remove", "delete a model from this machine", _remove)
     remove.add_argument("name", metavar="NAME", help="a name that `ramify models` lists")
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from ramify.cli.flags import Subparsers, add_command, count
+from ramify.cli.flags import Subparsers, add_action, add_command, count
 from ramify.cli.output import print_json, print_notice
 
 if TYPE_CHECKING:
@@ -18,12 +18,8 @@ def add_parser(subparsers: Subparsers) -> None:
     parser.set_defaults(handler=_list)
     summary = "delete runs, with the prompts and artifacts that no other run uses; recipes and lessons stay"
     actions = parser.add_subparsers(title="actions", metavar="ACTION")
-    delete = actions.add_parser("delete", help=summary, description=summary)
+    delete = add_action(actions, "delete", summary, _delete)
     delete.add_argument("runs", nargs="+", metavar="RUN", help="a run's id, or the start of it")
-    delete.add_argument(
-        "--json", action="store_true", default=argparse.SUPPRESS, help="print one JSON object"
-    )
-    delete.set_defaults(handler=_delete)
 
 
 def run_object(summary: "RunSummary") -> dict[str, Any]:

@@ -1,10 +1,10 @@
 """`ramify tools`: add to the catalogue of tools and skills, search it, list it and remove from it."""
 
 import argparse
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 
-from ramify.cli.flags import Subparsers, add_command, count
+from ramify.cli.flags import Subparsers, add_action, add_command, count
 from ramify.cli.output import print_json, print_notice
 from ramify.harmless import harmless
 from ramify.plurals import counted
@@ -19,30 +19,19 @@ def add_parser(subparsers: Subparsers) -> None:
     parser.set_defaults(handler=_list)
     actions = parser.add_subparsers(title="actions", metavar="ACTION")
 
-    def add_action(
-        name: str, summary: str, handler: Callable[[argparse.Namespace], int], limit: str = ""
-    ) -> argparse.ArgumentParser:
-        action = actions.add_parser(name, help=summary, description=summary)
-        action.add_argument(
-            "--json", action="store_true", default=argparse.SUPPRESS, help="print one JSON object"
-        )
-        if limit:
-            about = f"show at most N tools (default: {limit})"
-            action.add_argument("--limit", type=count, default=argparse.SUPPRESS, metavar="N", help=about)
-        action.set_defaults(handler=handler)
-        return action
-
-    add_action("add", "add sources, or bring them up to date", _add).add_argument(
+    add_action(actions, "add", "add sources, or bring them up to date", _add).add_argument(
         "sources",
         nargs="+",
         metavar="SOURCE",
         help="an MCP config, saved MCP tool lists, an OpenAPI document or a folder of skills",
     )
-    add_action("search", "find the tools for a task", _search, "10").add_argument(
-        "query", nargs="+", metavar="QUERY", help="what you need done"
-    )
-    add_action("list", "list the tools (the default)", _list, f"{_LISTED}, or all with --json")
-    add_action("remove", "remove a source or an owner, with its tools", _remove).add_argument(
+    search = add_action(actions, "search", "find the tools for a task", _search)
+    search.add_argument("query", nargs="+", metavar="QUERY", help="what you need done")
+    listing = add_action(actions, "list", "list the tools (the default)", _list)
+    for action, usual in ((search, "10"), (listing, f"{_LISTED}, or all with --json")):
+        about = f"show at most N tools (default: {usual})"
+        action.add_argument("--limit", type=count, default=argparse.SUPPRESS, metavar="N", help=about)
+    add_action(actions, "remove", "remove a source or an owner, with its tools", _remove).add_argument(
         "source", metavar="SOURCE", help="a path that was added, or an owner's name"
     )
 

@@ -20,9 +20,11 @@ def reused(kept: WrittenPlan, goal: str, tools: Mapping[str, Tool], known: str) 
 
     `known` is what the agent is told whatever its goal.
     """
+    if not kept.holds:
+        return None
     try:
         program = program_in(kept.text)
-        if not kept.holds or not _put_in_values(program, kept.goal, goal, known):
+        if not _put_in_values(program, kept.goal, goal, known):
             return None
         plan = read_plan(program, tools, (), kept.signs)
         validate(plan, tools, {})

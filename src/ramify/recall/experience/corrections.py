@@ -25,7 +25,7 @@ def teach(lessons: Lessons, text: str, subject: str, keys: Sequence[str], run: s
             f'a correction is a sentence of up to {LONGEST} characters, like "Revenue excludes refunds".'
         )
     text = in_form(text)
-    lessons.drop(lessons.taught(keys), lambda old: is_overruled(old.text, [text]))
+    lessons.drop(old for old in lessons.taught(keys) if is_overruled(old.text, [text]))
     return lessons.keep(
         Lesson(level="insight", subject=subject, text=text, taught=True, run=run), keys, same=text
     )
@@ -44,6 +44,8 @@ def things(corrections: Sequence[str], verb: str) -> list[set[str]]:
 
 def is_overruled(note: str, corrections: Sequence[str]) -> bool:
     """A correction defines its term anew, or says how the same thing bears on that term."""
+    if not corrections:
+        return False
     own, subject = read(in_form(note)), re.split(r" (?:is|are) ", note)[0]
     for new in filter(None, map(read, corrections)):
         if new.verb == "means":

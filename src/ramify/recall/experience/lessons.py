@@ -3,7 +3,7 @@
 import hashlib
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import islice
@@ -164,8 +164,8 @@ class Lessons:
                 else:
                     self._put(lesson, entry.labels)
 
-    def drop(self, lessons: Iterable[Lesson], when: Callable[[Lesson], object]) -> None:
-        self._index.remove(lesson.id for lesson in lessons if when(lesson))
+    def drop(self, lessons: Iterable[Lesson]) -> None:
+        self._index.remove([lesson.id for lesson in lessons])
 
     def _put(self, lesson: Lesson, labels: tuple[str, ...]) -> None:
         text = (lesson.goal or lesson.text)[:5000]

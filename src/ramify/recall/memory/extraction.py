@@ -48,11 +48,11 @@ class _Facts(BaseModel):
 
 
 @task(name="extract memories")
-async def extract(most_topics: int | None) -> int:
+async def extract() -> int:
     """The index is the run's `deps`. Each topic is saved when it is done. Returns the count of new facts."""
     index: Index = deps()
     count = done = 0
-    while done != most_topics and (first := index.first_labelled(UNREAD)):
+    while first := index.first_labelled(UNREAD):
         turns = [turn for turn in index.labelled(f"topic {first.data['topic']}") if UNREAD in turn.labels]
         facts = await _facts_in(index, turns)
         ended = [(fact, old) for fact in facts for old in _rivals(index, fact) if await _ends(fact, old)]

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 
+from ramify.models.examples import turns
 from ramify.models.protocol import Message
 
 _FACTS = (
@@ -54,8 +55,6 @@ def for_reflection(facts: str) -> list[Message]:
 
 
 def _taught(task: str, examples: Mapping[str, str], asked: str) -> list[Message]:
-    messages = [Message(role="system", content=task)]
-    for example, reply in examples.items():
-        messages += [Message(role="user", content=example), Message(role="assistant", content=reply)]
+    messages = [Message(role="system", content=task), *turns(examples)]
     messages[-1].stable = True
     return [*messages, Message(role="user", content=asked)]

@@ -39,15 +39,14 @@ class Recollection(BaseModel):
 
 def recollection(index: Index, entry: Entry, score: float | None = None) -> Recollection:
     fields: dict[str, Any] = {"id": entry.id, "sources": [entry.data.get("id")], **entry.data}
+    history = predecessors(index, entry)
     if entry.kind == "fact":
         newer = successor(index, entry)
         fields["superseded_by"] = newer and newer.id
-        fields["history"] = [older.data["text"] for older in predecessors(index, entry)]
+        fields["history"] = [older.data["text"] for older in history]
     made = Recollection.model_validate({**fields, "kind": entry.kind, "score": score})
     made._place = fields.get("place", 0)
-    made._behind = [
-        id for one in (entry, *predecessors(index, entry)[:1]) for id in _turns_behind(index, one)
-    ]
+    made._behind = [id for one in (entry, *history[:1]) for id in _turns_behind(index, one)]
     return made
 
 

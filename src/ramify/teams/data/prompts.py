@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 
 from ramify import Message, Turn
+from ramify.models.examples import lesson
 from ramify.teams.data import list_examples
 from ramify.teams.data.grounding.brief import Brief
-from ramify.teams.data.lessons import lesson
 from ramify.teams.data.rope import Rope
 
 DECLINE = "CANNOT"

@@ -3,7 +3,7 @@
 import math
 
 import ramify
-from ramify.teams.data.lessons import lesson
+from ramify.models.examples import lesson
 from ramify.teams.data.pipelines.planning.clauses import is_an_order
 from ramify.teams.data.pipelines.planning.naming import code_names
 from ramify.teams.data.pipelines.planning.survey import Survey

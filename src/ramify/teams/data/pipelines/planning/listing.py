@@ -4,7 +4,7 @@ import json
 import re
 
 import ramify
-from ramify.teams.data.lessons import lesson
+from ramify.models.examples import lesson
 from ramify.teams.data.pipelines.planning.order import Order
 
 _NONE = "unnamed"

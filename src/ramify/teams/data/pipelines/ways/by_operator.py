@@ -3,8 +3,8 @@
 import re
 
 from ramify import Message, Request
+from ramify.models.examples import turns
 from ramify.teams.data.grounding.schema import describe
-from ramify.teams.data.lessons import turns
 from ramify.teams.data.pipelines.bench import Bench
 from ramify.teams.data.pipelines.operators import OPERATORS
 from ramify.teams.data.pipelines.operators.applying import apply_calls, usage

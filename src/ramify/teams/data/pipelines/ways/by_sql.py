@@ -7,9 +7,9 @@ from contextlib import suppress
 from sqlglot import exp
 
 from ramify import Message, Request
+from ramify.models.examples import turns
 from ramify.recipes.pipelines import Step
 from ramify.recipes.query import PARSER_FAILURES, real_tables
-from ramify.teams.data.lessons import turns
 from ramify.teams.data.mending.draft import Draft, conjuncts, identifier
 from ramify.teams.data.mending.joins import mend_join_conditions
 from ramify.teams.data.mending.literals import apply_exclusions

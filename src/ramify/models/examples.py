@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ramify import Message
+from ramify.models.protocol import Message
 
 
 def lesson(setting: str, examples: Mapping[str, str]) -> list[Message]:
