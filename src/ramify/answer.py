@@ -12,10 +12,19 @@ class ResultTable(BaseModel):
 
 
 class Evidence(BaseModel):
-    """Something that a reader can verify: `sql`, a `source` file, an `assumption`."""
+    """Something that a reader can verify: `sql`, a `source` file, an `assumption`, a `quote`."""
 
     kind: str
     text: str
+    """For a quote, the claim that it supports."""
+    source: str | None = None
+    """The file or the URL that a quote is from."""
+    page: int | None = None
+    quote: str | None = None
+    passage: str | None = None
+    """The text around the quote."""
+    cell: tuple[int, int] | None = None
+    """The row and the column of the table that it supports, counted from 0."""
 
 
 class Check(BaseModel):
@@ -44,6 +53,15 @@ class Turn(BaseModel):
     answer: Answer
 
 
+class WebAccess(BaseModel):
+    """Leave to fetch the pages that the goal names, and those that a search finds."""
+
+    search: str | None = None
+    """The address of a SearXNG instance, or `mcp` or `mcp:TOOL` for a tool of the job's servers."""
+    hosts: list[str] = []
+    """Private hosts that may be fetched from, by their exact names."""
+
+
 class Job(BaseModel):
     """The one argument of a team's task."""
 
@@ -58,3 +76,8 @@ class Job(BaseModel):
     earlier: list[Turn] = []
     mcp: str | None = None
     """A file that lists MCP servers. It is text, so that a changed secret in it does not make a new job."""
+    depth: int | None = None
+    """How many times a question may be split, one part within another."""
+    breadth: int | None = None
+    """The most parts in one split."""
+    web: WebAccess | None = None
