@@ -9,6 +9,7 @@ import pytest
 import ramify
 from ramify.files import open_tables
 from ramify.files.own_results import RECORD, Record, stamp_of
+from ramify.files.placing import placing
 from ramify.recipes.pipelines import (
     Contract,
     Pipeline,
@@ -18,7 +19,6 @@ from ramify.recipes.pipelines import (
     run_pipeline,
     write_pipeline,
 )
-from ramify.recipes.pipelines.placing import placing
 
 PAID = Step(name="paid", about="Orders that stand", sql="SELECT * FROM orders", reject={"free": "amount = 0"})
 TOTAL = Step(name="total", sql="SELECT sum(amount) AS amount, 1234567 AS n FROM paid")

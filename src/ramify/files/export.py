@@ -45,6 +45,10 @@ def write_result(
     return targets
 
 
+def write_csv(columns: list[str], rows: Sequence[Sequence[object]], file: Path) -> None:
+    file.write_text(_csv_lines([columns, *rows]), "utf-8-sig", "backslashreplace", newline="")
+
+
 def _write_both(columns: list[str], rows: Iterable[Sequence[object]], text: Path, excel: Path) -> None:
     rows = iter(rows)
     with tempfile.TemporaryFile(dir=excel.parent) as spool:

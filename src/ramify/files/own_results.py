@@ -1,6 +1,6 @@
 """Recognises the results that Ramify exported, so that a later run does not take them for data.
 
-The workbook of a result carries a stamp of the CSV file beside it, and a pipeline lists its files.
+The workbook of a result carries a stamp of the CSV file beside it. Pipelines and reports list their files.
 """
 
 import hashlib
@@ -8,9 +8,12 @@ import json
 import zipfile
 import zlib
 from contextlib import suppress
+from itertools import product
 from pathlib import Path, PurePosixPath
 
 RECORD = ".ramify-tables.json"
+REPORT_RECORD = ".ramify-report.json"
+"""Apart, so that a report and a pipeline in one folder never replace each other's files."""
 _STAMPED_BYTES = 2**20
 _DEEPEST = 3
 _NOTES_AND_CODE = (".md", ".toml", ".sql", ".py")
@@ -29,13 +32,14 @@ def full_stamp_of(path: Path) -> str:
 
 
 class Record:
-    """The stamp of each file that a pipeline wrote in a folder. Without it they count as someone else's."""
+    """The stamp of each file that Ramify wrote in a folder. Without it they count as someone else's."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, name: str = RECORD) -> None:
         self.folder = folder.resolve()
+        self.file = self.folder / name
         self.stamps: dict[str, str] = {}
         with suppress(OSError, ValueError, AttributeError, RecursionError):
-            written = json.loads((folder / RECORD).read_bytes()).items()
+            written = json.loads(self.file.read_bytes()).items()
             self.stamps = {name: str(stamp) for name, stamp in written if _stays_inside(name)}
 
     def names(self) -> list[Path]:
@@ -47,7 +51,7 @@ class Record:
             status = file.stat()
             if stamp.startswith(f"ramify-{status.st_size}-") and file.is_file() and file.resolve() == file:
                 # Earlier records stamped only the start of a file, so its time has to speak for the rest.
-                is_older = status.st_mtime_ns <= (self.folder / RECORD).stat().st_mtime_ns
+                is_older = status.st_mtime_ns <= self.file.stat().st_mtime_ns
                 is_large = status.st_size > _STAMPED_BYTES
                 return (is_large and is_older and stamp == stamp_of(file)) or stamp == full_stamp_of(file)
         return False
@@ -57,8 +61,9 @@ def own_results(files: list[Path]) -> set[Path]:
     present = set(files)
     pairs = [(file, file.with_suffix(".csv")) for file in files if file.suffix == ".xlsx"]
     results = {file for pair in pairs if pair[1] in present and _is_result(*pair) for file in pair}
-    for folder in {folder for file in files for folder in file.parents[:_DEEPEST]}:
-        record = Record(folder)
+    folders = {folder for file in files for folder in file.parents[:_DEEPEST]}
+    for folder, listing in product(folders, (RECORD, REPORT_RECORD)):
+        record = Record(folder, listing)
         results |= {
             folder / name for name in record.names() if folder / name in present and record.is_unchanged(name)
         }

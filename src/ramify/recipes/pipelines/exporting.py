@@ -14,13 +14,13 @@ import yaml
 from ramify.answer import Answer
 from ramify.errors import RamifyError, UsageError
 from ramify.files.engine import identifier
+from ramify.files.writing.markdown import prose
 from ramify.recipes.pipelines.asking.tables import answers_table
 from ramify.recipes.pipelines.builder import Builder
 from ramify.recipes.pipelines.completing import tables_read
 from ramify.recipes.pipelines.pipeline import Contract, Pipeline, Step
 from ramify.recipes.pipelines.python_code import packages
 from ramify.recipes.pipelines.python_steps import STANDALONE
-from ramify.recipes.pipelines.readme import prose
 from ramify.recipes.pipelines.rules import Rule, python_table, rules, stages
 from ramify.recipes.pipelines.runner import build
 from ramify.recipes.pipelines.workshop import Workshop, opened

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from ramify.answer import Answer
 from ramify.files.engine import identifier
+from ramify.files.placing import Placing, placing
 from ramify.files.remote.outbox import TABLE_SUFFIXES
 from ramify.recipes.pipelines.builder import Builder
 from ramify.recipes.pipelines.pipeline import Pipeline
 from ramify.recipes.pipelines.pipeline_file import draft_beside_outputs
-from ramify.recipes.pipelines.placing import Placing, placing
 
 _SPREADSHEET_ROWS = 200_000
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from ramify.errors import UsageError
 from ramify.files import as_given
 from ramify.files.own_results import Record
+from ramify.files.placing import Placing, placing
 from ramify.recipes.pipelines.asking.answers import ANSWERS, answers_text, known_answers, read_answers
 from ramify.recipes.pipelines.completing import completed, default_rows_of
 from ramify.recipes.pipelines.pipeline import Contract, Pipeline, Step
-from ramify.recipes.pipelines.placing import Placing, placing
 from ramify.recipes.pipelines.readme import readme
 from ramify.recipes.recipe_file import RECIPE_NAME, read_fields, read_text
 from ramify.recipes.toml_text import toml_key, toml_pairs, toml_value

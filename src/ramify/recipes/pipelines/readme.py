@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from ramify.files.writing.markdown import prose
 from ramify.recipes.pipelines.asking.answers import ANSWERS
 from ramify.recipes.pipelines.completing import tables_read
 from ramify.recipes.pipelines.pipeline import Ask, Contract, Pipeline, Step, Usual
@@ -30,11 +31,6 @@ def readme(pipeline: Pipeline) -> str:
         *map(_step, pipeline.steps),
     ]
     return "\n\n".join(block for section in sections for block in section if block) + "\n"
-
-
-def prose(text: str) -> str:
-    """On one line, and with nothing that Markdown would take for a link, a tag or a heading."""
-    return re.sub(r"[\\`*\[\]<]|(?<!\w)_|^[#>+-]|^~(?=~~)", r"\\\g<0>", " ".join(text.split()))
 
 
 def _rerunning(pipeline: Pipeline) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from importlib.resources import files
 
+from ramify.files.writing.page import PAGE_END, page_start
 from ramify.plurals import counted
 from ramify.teams.motion.recording import UNKNOWN, Recording, kind_of
 from ramify.teams.motion.report.drawing import distributions, signal
@@ -34,14 +35,7 @@ def page(labelling: Labelling, recordings: Sequence[Recording]) -> Iterator[str]
         for at in range(len(names))
     )
     style = (files(__package__) / "style.css").read_text("utf-8")
-    yield (
-        '<!doctype html><html lang="en"><meta charset="utf-8">'
-        '<meta http-equiv="Content-Security-Policy" content="default-src \'none\'; style-src '
-        "'unsafe-inline'\">"
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>Activities</title><style>{style}{colours}</style><main><h1>Activities</h1>"
-        '<ul class="legend">'
-    )
+    yield page_start("Activities", style + colours) + '<h1>Activities</h1><ul class="legend">'
     for name, seconds in totals.items():
         yield f'<li><i class="{classes[name]}"></i>{escape(name)} <span>{duration(seconds)}</span></li>'
     yield f'</ul><p class="key">{_KEY}</p>'
@@ -51,7 +45,7 @@ def page(labelling: Labelling, recordings: Sequence[Recording]) -> Iterator[str]
         by_recording[segment.recording][number] = segment
     for recording in recordings:
         yield from _recording(recording, by_recording[recording.name], classes)
-    yield "</main></html>\n"
+    yield PAGE_END
 
 
 def _recording(

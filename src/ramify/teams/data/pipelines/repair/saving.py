@@ -13,8 +13,8 @@ from typing import Any
 import tomlkit
 
 from ramify.errors import RamifyError
+from ramify.files.placing import move_all
 from ramify.recipes.pipelines import Pipeline
-from ramify.recipes.pipelines.placing import move_all
 from ramify.recipes.recipe_file import read_text
 from ramify.recipes.toml_text import toml_value
 

@@ -14,8 +14,8 @@ from ramify.files.own_results import RECORD, Record, full_stamp_of
 class Placing:
     """Names are relative to the folder."""
 
-    def __init__(self, folder: Path, temporary: Path) -> None:
-        self.record = Record(folder)
+    def __init__(self, folder: Path, temporary: Path, record: str) -> None:
+        self.record = Record(folder, record)
         self.drafts = temporary / "new"
         """Every file in here is moved to the folder at the end."""
         self._temporary = temporary
@@ -38,7 +38,7 @@ class Placing:
                 self.remove(name)
             if name not in self._removed and os.path.lexists(folder / name):
                 raise UsageError(
-                    f"{folder / name} is not as a pipeline wrote it, so it is left alone. Move it, or choose "
+                    f"{folder / name} is not as Ramify wrote it, so it is left alone. Move it, or choose "
                     "another --out."
                 )
         stamps = {name.as_posix(): full_stamp_of(self.drafts / name) for name in names}
@@ -46,13 +46,13 @@ class Placing:
         stamps |= {
             name.as_posix(): full_stamp_of(folder / name) for name in kept if self.record.is_unchanged(name)
         }
-        (self._temporary / RECORD).write_text(json.dumps(stamps))
+        (record := self._temporary / self.record.file.name).write_text(json.dumps(stamps))
         for name in names:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
         moves = [(folder / name, self._temporary / f"earlier-{at}") for at, name in enumerate(self._removed)]
         moves += [(self.drafts / name, folder / name) for name in names]
         try:
-            move_all([*moves, (self._temporary / RECORD, folder / RECORD)])
+            move_all([*moves, (record, self.record.file)])
         finally:
             for inner in sorted({parent for name in names for parent in name.parents[:-1]}, reverse=True):
                 with suppress(OSError):  # only one that was made for nothing is empty
@@ -60,16 +60,16 @@ class Placing:
 
 
 @contextmanager
-def placing(folder: Path) -> Iterator[Placing]:
+def placing(folder: Path, record: str = RECORD) -> Iterator[Placing]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".ramify-", dir=folder) as temporary:
-            yield (place := Placing(folder, Path(temporary)))
+            yield (place := Placing(folder, Path(temporary), record))
             place.finish()
     except OSError as error:
         raise RamifyError(
             f"Cannot write {error.filename or folder}: {error.strerror}. Choose a folder that you can write "
-            "to, and close the earlier tables if they are open."
+            "to, and close the earlier results if they are open."
         ) from error
 
 

@@ -1,0 +1,1 @@
+"""What the reports that people read have in common."""
