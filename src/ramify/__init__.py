@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ramify.agents.agent import Agent
     from ramify.agents.remote.agent import RemoteAgent
-    from ramify.answer import Answer, Check, Evidence, Job, ResultTable, Turn
+    from ramify.answer import Answer, Check, Evidence, Job, ResultTable, Turn, WebAccess
     from ramify.dispatch.team_file import load_agent
     from ramify.errors import ModelError, PromptTooLong, RamifyError, ReplyTruncated, UsageError
     from ramify.journal.events import Event
@@ -76,6 +76,7 @@ __all__ = [
     "Turn",
     "Usage",
     "UsageError",
+    "WebAccess",
     "answering",
     "aresume",
     "arun",
@@ -105,7 +106,7 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "agents.agent": "Agent",
     "agents.remote.agent": "RemoteAgent",
-    "answer": "Answer Check Evidence Job ResultTable Turn",
+    "answer": "Answer Check Evidence Job ResultTable Turn WebAccess",
     "dispatch.team_file": "load_agent",
     "errors": "ModelError PromptTooLong RamifyError ReplyTruncated UsageError",
     "journal.events": "Event",

@@ -1,16 +1,20 @@
 """Which URLs are plain web addresses, and which IP addresses are the public internet's."""
 
 import re
+from collections import Counter
 from ipaddress import IPv4Address, IPv6Address, ip_network
 
 import httpx2
 
+from ramify.errors import UsageError
 from ramify.kernel.errors import Rejected
 
 Address = IPv4Address | IPv6Address
 
 _HOST = re.compile(rb"([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?|[0-9a-fA-F.]*:[0-9a-fA-F:.]+")
 _MOST_CHARACTERS = 8000
+_WRITTEN = re.compile(r"""(?i)https?://(?:(?![,;]https?://)[^\s<>"`“”‘’«»—…。，、；！？（）「」])+""")
+_OPENERS = {")": "(", "]": "[", "}": "{"}
 _NAT64 = ip_network("64:ff9b::/96")
 _GLOBAL_UNICAST = ip_network("2000::/3")
 
@@ -53,6 +57,41 @@ def web_url(text: str, base: httpx2.URL | None = None) -> httpx2.URL:
     if url.userinfo:
         raise Rejected(f"the address of {host_of(url)} holds a user name or a password. Leave that out.")
     return url
+
+
+def urls_in(text: str) -> list[str]:
+    """As people write them, without the brackets and the punctuation around them. None comes twice."""
+    urls, at = [], 0
+    while found := _WRITTEN.search(text, at):
+        written = _before_stray_bracket(found[0])
+        urls.append(written.rstrip(".,;:!?'*"))
+        at = found.start() + len(written)
+    return [url for url in dict.fromkeys(urls) if not url.endswith("://")]
+
+
+def _before_stray_bracket(text: str) -> str:
+    opened: Counter[str] = Counter()
+    for place, character in enumerate(text):
+        opened[_OPENERS.get(character, character)] += -1 if character in _OPENERS else 1
+        if character in _OPENERS and opened[_OPENERS[character]] < 0:
+            return text[:place]
+    return text
+
+
+def exact_host(name: str) -> str:
+    """A host that a person names, in the spelling that is compared."""
+    bare = name.strip()
+    try:
+        url = web_url(f"http://[{bare}]" if bare.count(":") > 1 and "[" not in bare else f"http://{bare}")
+    except Rejected:
+        url = None
+    if url is None or re.search(r"[/?#]|^[^:]*:[^:]*$|\]:", bare):
+        shown = ascii(bare.rpartition("@")[2].partition("?")[0][:100])
+        raise UsageError(
+            f"{shown} is not a host's exact name. Write it like wiki.internal or 10.0.0.5, "
+            "with no scheme, port, path or *."
+        )
+    return host_of(url).lower().rstrip(".")
 
 
 def host_of(url: httpx2.URL) -> str:

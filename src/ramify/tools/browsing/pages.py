@@ -1,17 +1,20 @@
 """`Web`: leave to fetch pages."""
 
+import asyncio
 import re
+from collections.abc import Iterable
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from functools import partial
 from urllib.parse import unquote
 
 from pydantic import BaseModel
 
 from ramify.kernel.artifact import Artifact
-from ramify.kernel.errors import Rejected
+from ramify.kernel.errors import Denied, Rejected
 from ramify.kernel.scope import current_place
 from ramify.kernel.task import tool
-from ramify.tools.browsing.addresses import host_of, web_url
+from ramify.tools.browsing.addresses import exact_host, host_of, web_url
 from ramify.tools.browsing.pacing import Allowance, checked_timeout
 from ramify.tools.browsing.robots import Robots
 from ramify.tools.browsing.visitor import Reply, Visitor
@@ -32,7 +35,8 @@ class Page(BaseModel):
 class Web:
     """Only code that is handed one can fetch. `timeout` is each page's seconds on the network."""
 
-    def __init__(self, *, timeout: float = 30) -> None:
+    def __init__(self, *, private_hosts: Iterable[str] = (), timeout: float = 30) -> None:
+        self.private_hosts = frozenset(map(exact_host, private_hosts))
         self.timeout = checked_timeout(timeout)
 
     async def fetch(self, url: str) -> Page:
@@ -48,11 +52,34 @@ class Web:
 _given: ContextVar[Web] = ContextVar("ramify_web")
 
 
+@dataclass
+class _Visit:
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    outcome: Page | Denied | Rejected | None = None
+
+
 @tool(name="fetch_page", effect="pure")
 async def _fetch(url: str) -> Page:
-    seconds = _given.get().timeout
-    admit = partial(Robots.of_run().admit, seconds=seconds)
-    reply = await Visitor.of_run().follow(web_url(url), Allowance(seconds), admit=admit)
+    """Steps of one run that have the same leave share one request, and its failure."""
+    web, (scope, _) = _given.get(), current_place("The web")
+    leave = (scope.step and scope.step.authority, web.private_hosts, web.timeout)
+    visit: _Visit = scope.run.resources.setdefault(__name__, {}).setdefault((url, leave), _Visit())
+    async with visit.turn:
+        if visit.outcome is None:
+            try:
+                visit.outcome = await _download(url, web)
+            except (Denied, Rejected) as failure:
+                visit.outcome = failure
+    if isinstance(visit.outcome, Page):
+        return visit.outcome
+    raise type(visit.outcome)(str(visit.outcome))
+
+
+async def _download(url: str, web: Web) -> Page:
+    admit = partial(Robots.of_run().admit, seconds=web.timeout, private_hosts=web.private_hosts)
+    reply = await Visitor.of_run().follow(
+        web_url(url), Allowance(web.timeout), web.private_hosts, admit=admit
+    )
     if not reply.response.is_success:
         raise Rejected(f"{reply.url} answered {reply.status}. {_cure(reply)}")
     keep = partial(Artifact.from_bytes, reply.content, _file_name(reply))

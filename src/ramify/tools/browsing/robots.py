@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 from collections import defaultdict
+from collections.abc import Collection
 
 import httpx2
 from protego import Protego
@@ -51,12 +52,12 @@ class Robots:
         robots: Robots = current_place("The web")[0].run.resources.setdefault(__name__, cls())
         return robots
 
-    async def admit(self, url: httpx2.URL, seconds: float) -> float:
+    async def admit(self, url: httpx2.URL, seconds: float, private_hosts: Collection[str]) -> float:
         """Refuse the URL, or give the gap that its site wants between requests."""
         origin = origin_of(url)
         async with self._asking[origin]:
             if origin not in self._known:
-                self._known[origin] = await _ask(url.join("/robots.txt"), seconds)
+                self._known[origin] = await _ask(url.join("/robots.txt"), seconds, private_hosts)
         rules = self._known[origin]
         if isinstance(rules, str):
             raise Rejected(f"nothing is fetched from {origin}, whose robots.txt could not be read: {rules}")
@@ -65,10 +66,10 @@ class Robots:
         return rules.delay
 
 
-async def _ask(url: httpx2.URL, seconds: float) -> Rules | str:
+async def _ask(url: httpx2.URL, seconds: float, private_hosts: Collection[str]) -> Rules | str:
     """`Denied` passes through, and so is not kept: another task may have other grants."""
     try:
-        reply = await Visitor.of_run().follow(url, Allowance(seconds), cut_at=MOST_RULE_BYTES)
+        reply = await Visitor.of_run().follow(url, Allowance(seconds), private_hosts, cut_at=MOST_RULE_BYTES)
     except Rejected as failure:
         return str(failure)
     if reply.response.is_success or reply.response.is_client_error:

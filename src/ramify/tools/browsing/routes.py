@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+from collections.abc import Collection
 from dataclasses import dataclass
 from ipaddress import ip_address
 from urllib.request import getproxies, proxy_bypass
@@ -10,6 +11,7 @@ import httpx2
 
 from ramify.kernel.context import grants
 from ramify.kernel.errors import Denied, Rejected
+from ramify.kernel.grants import Grants
 from ramify.tools.browsing.addresses import Address, host_of, restricted_kind
 from ramify.tools.web import is_local, origin_of
 
@@ -22,15 +24,26 @@ class Route:
     proxy: str | None = None
 
 
-async def route_to(url: httpx2.URL, *, named_by_user: bool = False) -> Route:
-    """Raises `Denied` unless the grants allow the host, and it is public or has been named."""
+async def route_to(
+    url: httpx2.URL, private_hosts: Collection[str] = (), *, named_by_user: bool = False
+) -> Route:
+    """Raises `Denied` unless the grants allow the host, and it is public or has been named.
+
+    One of `private_hosts` must be in the topmost `hosts` grant too, where there is one.
+    """
     grants().require_host(origin_of(url))
     host, proxy = host_of(url), _proxy_for(url)
-    trusted = named_by_user or grants().names_host(origin_of(url))
+    is_listed = host.lower().rstrip(".") in private_hosts
+    with_list = grants().narrowed("the web", Grants(hosts=private_hosts), {})
+    trusted = named_by_user or (is_listed and with_list.names_host(origin_of(url)))
     if trusted and proxy:
         return Route(url, proxy=proxy)
     addresses = await _look_up(host)
-    cure = f"To allow it, put its exact name in the topmost grants: Grants(hosts=['*', {host!r}])."
+    cure = (
+        f"To allow it, put its exact name in the topmost grants: Grants(hosts=['*', {host!r}])."
+        if is_listed
+        else f"If you trust it, allow it with --allow-host {host}"
+    )
     if not addresses:
         if proxy:
             raise Denied(f"{host} has no address here, so the proxy might reach a private one. {cure}")

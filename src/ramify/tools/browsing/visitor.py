@@ -2,7 +2,7 @@
 
 import ssl
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -75,6 +75,7 @@ class Visitor:
         self,
         url: httpx2.URL,
         allowance: Allowance,
+        private_hosts: Collection[str],
         *,
         admit: Callable[[httpx2.URL], Awaitable[float]] | None = None,
         cut_at: int | None = None,
@@ -84,7 +85,7 @@ class Visitor:
         for _ in range(MOST_REDIRECTS + 1):
             try:
                 async with allowance.spent_on(host_of(url)):
-                    route = await route_to(url)
+                    route = await route_to(url, private_hosts)
                 reply = await self.get(route, allowance, await admit(url) if admit else 0, cut_at)
             except (Denied, Rejected) as refusal:
                 if url is first:
