@@ -1,4 +1,6 @@
 import io
+import random
+import re
 import zipfile
 
 import docx
@@ -8,6 +10,10 @@ from docx.opc.packuri import PackURI
 from docx.opc.part import Part
 from docx.oxml import parse_xml
 from PIL import Image
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import XL_CHART_TYPE
+from pptx.enum.shapes import PROG_ID
+from pptx.oxml.ns import nsdecls
 
 from ramify.files.documents import UnreadableDocument, read_document_bytes
 
@@ -125,15 +131,20 @@ def test_slides_come_in_the_order_shown_with_notes_tables_and_groups():
     assert "slide 2" in document.warnings[0]
 
 
-def with_body(body):
+def rezipped(file, change):
     stream = io.BytesIO()
     with (
-        zipfile.ZipFile(io.BytesIO(saved(word()))) as old,
+        zipfile.ZipFile(io.BytesIO(saved(file))) as old,
         zipfile.ZipFile(stream, "w", 8, compresslevel=1) as new,
     ):
         for name in old.namelist():
-            new.writestr(name, body if name == "word/document.xml" else old.read(name))
+            if member := change(name, old.read(name)):
+                new.writestr(*member)
     return stream.getvalue()
+
+
+def with_body(body):
+    return rezipped(word(), lambda name, xml: (name, body if name == "word/document.xml" else xml))
 
 
 def test_bombs_are_refused():
@@ -155,3 +166,160 @@ def test_a_cut_or_blank_file_is_refused():
         read_document_bytes(saved(word(run("Hello.")))[:2000])
     with pytest.raises(UnreadableDocument, match="no text"):
         read_document_bytes(saved(word()))
+
+
+def deck():
+    file = pptx.Presentation()
+    slide = file.slides.add_slide(file.slide_layouts[1])
+    slide.shapes.title.text, slide.placeholders[1].text = "Terms", "Thirty days."
+    return file
+
+
+def letter():
+    file = docx.Document()
+    file.add_heading("Terms", 1)
+    file.add_paragraph("Thirty days.")
+    return file
+
+
+def strict(name, xml):
+    old = rb"schemas.openxmlformats.org/(officeDocument|\w+ml)/2006/"
+    return name, re.sub(old, rb"purl.oclc.org/ooxml/\1/", xml)
+
+
+def template(name, xml):
+    return name, re.sub(rb"(document|presentation)\.main\+xml", b"template.main+xml", xml)
+
+
+def with_macros(name, xml):
+    main = rb"vnd.openxmlformats-officedocument.\w+.\w+.main\+xml"
+    return name, re.sub(main, b"vnd.ms-word.document.macroEnabled.main+xml", xml)
+
+
+def with_parts_missing(name, xml):
+    return None if re.search("theme|docProps|numbering|slideLayout|settings", name) else (name, xml)
+
+
+def in_another_case(name, xml):
+    return re.sub("document.xml|slide1.xml", lambda found: found[0].upper(), name), xml
+
+
+def with_unread_parts_damaged_or_huge(name, xml):
+    return name, bytes(101 * 2**20) if "thumbnail" in name else b"<" if "theme1" in name else xml
+
+
+@pytest.mark.parametrize("make", [letter, deck])
+@pytest.mark.parametrize(
+    "change",
+    [strict, template, with_macros, with_parts_missing, in_another_case, with_unread_parts_damaged_or_huge],
+)
+def test_files_that_the_libraries_would_refuse_are_read(make, change):
+    document = read_document_bytes(rezipped(make(), change))
+    assert [(each.headings, each.text) for each in document.blocks[1:]] == [(("Terms",), "Thirty days.")]
+    assert document.title == "Terms"
+
+
+WRAPPERS = [
+    "<w:ins>{}</w:ins>",
+    "<w:sdt><w:sdtPr/><w:sdtContent>{}</w:sdtContent></w:sdt>",
+    "<w:customXml>{}</w:customXml>",
+    "<mc:AlternateContent><mc:Choice>{0}</mc:Choice><mc:Fallback>{0}</mc:Fallback></mc:AlternateContent>",
+]
+AROUND_RUNS = [f"<w:{tag}>{{}}</w:{tag}>" for tag in ("hyperlink", "smartTag", "fldSimple", "moveTo", "dir")]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_word_is_read_once_however_it_is_wrapped(seed):
+    chance, words = random.Random(seed), []
+
+    def some(make, depth, wrappers=WRAPPERS):
+        return "".join(
+            chance.choice([*wrappers, "{}", "{}"]).format(make(depth)) for _ in range(chance.randint(1, 3))
+        )
+
+    def inline(depth):
+        if depth and chance.random() < 0.15:
+            return f"<w:r><w:pict><w:txbxContent>{some(block, depth - 1)}</w:txbxContent></w:pict></w:r>"
+        words.append(f"w{len(words)}")
+        return f"<w:del>{run('gone')}</w:del>{run(f'{words[-1]} ')}"
+
+    def cell(depth):
+        return f"<w:tc>{some(block, depth)}</w:tc>"
+
+    def block(depth):
+        if depth and chance.random() < 0.3:
+            return f"<w:tbl>{some(lambda depth: f'<w:tr>{some(cell, depth)}</w:tr>', depth - 1)}</w:tbl>"
+        end = chance.choice(["", "", "<w:pPr><w:rPr><w:del/></w:rPr></w:pPr>"])
+        return f"<w:p>{end}{some(inline, depth, WRAPPERS + AROUND_RUNS)}</w:p>"
+
+    data = with_body(f"<w:document {SPACES}><w:body>{some(block, 2)}</w:body></w:document>")
+    found = re.findall(r"\w+", " ".join(each.text for each in read_document_bytes(data).blocks))
+    assert sorted(found) == sorted(words)
+
+
+def test_a_deleted_row_or_clause_is_neither_read_nor_counted():
+    clause = '<w:pPr><w:pStyle w:val="ListNumber"/><w:rPr>{}</w:rPr></w:pPr>{}'.format
+    file = word(clause("", run("a")), clause("<w:del/>", f"<w:del>{run('b')}</w:del>"), clause("", run("c")))
+    table = file.add_table(2, 2)
+    table.cell(0, 0).text, table.cell(1, 0).text = "kept", "gone"
+    table.rows[1]._tr.insert(0, parse_xml(f"<w:trPr {SPACES}><w:del/></w:trPr>"))
+    assert sorted(texts(file)) == ["1. a", "2. c", "kept |"]
+
+
+def test_a_list_style_lends_its_numbers():
+    file = word(f'<w:pPr><w:numPr><w:numId w:val="90"/></w:numPr></w:pPr>{run("Fees")}')
+    level = '<w:lvl w:ilvl="0"><w:start w:val="4"/><w:lvlText w:val="Article %1"/></w:lvl>'
+    rules = f"""<w:numbering {SPACES}>
+        <w:abstractNum w:abstractNumId="90"><w:numStyleLink w:val="Clauses"/></w:abstractNum>
+        <w:abstractNum w:abstractNumId="91"><w:styleLink w:val="Clauses"/>{level}</w:abstractNum>
+        <w:num w:numId="90"><w:abstractNumId w:val="90"/></w:num></w:numbering>"""
+    file.part.numbering_part.element.extend(parse_xml(rules))
+    assert texts(file) == ["Article 4 Fees"]
+
+
+FORMULA = (
+    '<m:oMath xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math">'
+    "<m:r><m:t>2</m:t></m:r><m:d><m:e><m:r><m:t>1+</m:t></m:r><m:f><m:num><m:r><m:t>a-b</m:t></m:r></m:num>"
+    "<m:den><m:r><m:t>12</m:t></m:r></m:den></m:f></m:e></m:d></m:oMath>"
+)
+
+
+def test_symbols_formulas_and_page_ends_keep_their_meaning():
+    micro = '<w:r><w:t>5</w:t><w:sym w:font="Symbol" w:char="F06D"/><w:t>g</w:t></w:r>'
+    file = word(micro, FORMULA, '<w:r><w:t>1</w:t><w:br w:type="page"/><w:t>2</w:t></w:r>')
+    assert texts(file) == ["5μg", "2(1+(a-b)/12)", "1\n2"]
+
+
+def test_an_embedded_workbook_or_a_chart_is_named():
+    file = word(run("Fees:") + '<w:r><w:object><o:OLEObject xmlns:o="urn:office"/></w:object></w:r>')
+    assert "embedded" in read_document_bytes(saved(file)).warnings[0]
+    shapes, figures = (file := deck()).slides[0].shapes, CategoryChartData()
+    figures.categories = ["North"]
+    figures.add_series("Sales", [1])
+    shapes.add_chart(XL_CHART_TYPE.PIE, 0, 0, 9, 9, figures)
+    shapes.add_ole_object(io.BytesIO(b"sheet"), PROG_ID.XLSX, 0, 0)
+    assert read_document_bytes(saved(file)).warnings == (
+        "The charts on slide 1 were not read.",
+        "The files embedded on slide 1 were not read.",
+    )
+
+
+def test_slides_give_formulas_merged_cells_and_smart_art_beside_ink():
+    slide = (file := deck()).slides[0]
+    body = slide.placeholders[1]
+    body.text = "10"
+    raised = body.text_frame.paragraphs[0].add_run()
+    raised.text = "3 is "
+    raised.font._element.set("baseline", "30000")
+    body.text_frame.paragraphs[0]._p.append(pptx.oxml.parse_xml(f'<n:m xmlns:n="urn:new">{FORMULA}</n:m>'))
+    for inside in (body.element, pptx.oxml.parse_xml(f"<p:contentPart {nsdecls('p')}/>")):
+        choices = pptx.oxml.parse_xml(f"<mc:AlternateContent {SPACES}><mc:Choice/></mc:AlternateContent>")
+        choices[0].append(inside)
+        slide.shapes.element.append(choices)
+    table = slide.shapes.add_table(2, 2, 0, 0, 99, 99).table
+    table.cell(0, 0).merge(table.cell(1, 0))
+    table.cell(0, 0).text, table.cell(0, 1).text, table.cell(1, 1).text = "Basic", "10", "12"
+    points = f"<points {nsdecls('a')}><a:p><a:r><a:t>Pack</a:t></a:r></a:p></points>".encode()
+    part = pptx.opc.package.Part(pptx.opc.packuri.PackURI("/ppt/data1.xml"), "text/xml", None, points)
+    slide.part.relate_to(part, pptx.opc.constants.RELATIONSHIP_TYPE.DIAGRAM_DATA)
+    assert texts(file) == ["Terms", "10³ is 2(1+(a-b)/12)", "Basic | 10\nBasic | 12", "Pack"]

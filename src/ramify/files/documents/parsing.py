@@ -7,8 +7,6 @@ from pathlib import PurePath
 from ramify.files.documents.document import Document, UnreadableDocument, one_line
 from ramify.files.documents.formats import Format, format_of
 from ramify.files.documents.mail import read_email, read_mailbox
-from ramify.files.documents.office.slides import read_slides
-from ramify.files.documents.office.word import read_word
 from ramify.files.documents.pdf.reader import read_pdf
 from ramify.files.documents.text import decoded, read_markdown, read_text
 from ramify.files.documents.web_page import declared_charset, read_web_page
@@ -60,8 +58,12 @@ def _read(kind: Format, data: bytes, charset: str | None, depth: int) -> Documen
         case "PDF":
             return read_pdf(data)
         case "Word":
+            from ramify.files.documents.office.word import read_word
+
             return read_word(data)
         case "PowerPoint":
+            from ramify.files.documents.office.slides import read_slides
+
             return read_slides(data)
         case "email":
             return read_email(data, read_part)

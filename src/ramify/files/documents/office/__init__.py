@@ -1,1 +1,1 @@
-"""Word and PowerPoint files, read from their XML."""
+"""Word and PowerPoint files, read with python-docx and python-pptx."""
