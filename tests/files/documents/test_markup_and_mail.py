@@ -133,3 +133,56 @@ def test_a_mailbox_keeps_its_messages_apart(tmp_path):
     data = (tmp_path / "all.mbox").read_bytes()
     for end in (b"\r\n", b"\r"):
         assert texts(data.replace(b"\n", end), "application/mbox") == texts(data, "application/mbox")
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<style media=print>.a {display:none}</style><p class=a>Kept",
+        "<noscript><style>.a {display:none}</style></noscript><p class=a>Kept",
+        "<style>.tab {display:none}</style><style>.tab.on {display:block}</style><p class='tab on'>Kept",
+        "<style>.a{display:none} .a p{display:block}</style><p class=a>No<p class=a style=display:flex>Kept",
+        "<div hidden=until-found>Kept</div>",
+        "<div style=font-size:0><span class=column>Kept</span></div>",
+        "<section><footer>Kept</footer></section><footer>Gone</footer>",
+    ],
+)
+def test_text_that_only_seems_hidden_is_read(page):
+    assert texts(page) == ["Kept"]
+
+
+@pytest.mark.parametrize("start", ["<title> names it", "<script> runs", "<!-- open", "Use <s> for seconds"])
+def test_a_tag_left_open_in_markdown_hides_nothing(start):
+    assert " ".join(texts(f"{start}\n\nEnd", "text/markdown")) == f"{start} End"
+
+
+def test_markdown_keeps_footnotes_and_front_matter_but_not_comments():
+    text = "---\nrenewal: 2027-05-01\n---\n<!-- Gone -->\n\nFee[^1] <s>9</s>\n\n[^1]: Ibid.\n\n[x]: http://x.test"
+    assert texts(text, "text/markdown") == ["Fee[^1]", "[^1]: Ibid.", "renewal: 2027-05-01"]
+
+
+def test_the_plain_text_is_read_when_the_other_version_is_a_picture():
+    mail = message("Hi", "The news.")
+    mail.add_alternative("<img src='cid:a'>", "html")
+    mail.get_payload()[1].add_related(b"\x89PNG", "image", "png", cid="<a>")
+    mail.add_attachment(b"\x89PNG", "image", "png", filename="receipt.png", cid="<b>")
+    document = read_document_bytes(mail.as_bytes(), name="a.eml")
+    assert document.blocks[-1].text == "The news."
+    [warning] = document.warnings
+    assert "receipt.png" in warning
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        b"Content-Type: message/delivery-status\n\nAction: failed\n\nStatus: Kept\n",
+        b"Content-Type: message/global\n\nSubject: In\n\nKept\n",
+        b"Content-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\nU3ViamVjdDogaW4KCktlcHQK\n",
+        b"Content-Type: message/rfc822\n\nSubject: " + "Café au lait ".encode("cp1252") * 9 + b"\n\nKept\n",
+        b"Content-Type: multipart/alternative; boundary=b\n\n--b\nContent-Type: text/calendar\n\nKept\n--b--",
+        b"Date: 1 Jan 99999999999999999999 10:00 +0000\n\nKept",
+    ],
+)
+def test_unusual_messages_lose_no_text(rest):
+    found = texts(b"Subject: Out\n" + rest, "message/rfc822")
+    assert found[-1].endswith("Kept") and "\ufffd" not in "".join(found)

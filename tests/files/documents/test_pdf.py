@@ -179,3 +179,26 @@ def test_identifiers_are_the_papers_own():
     assert (own.doi, own.arxiv_id) == ("10.1234/own.5", "2401.01234v2")
     citing = read_document_bytes(pdf(column(["See doi:10.1234/other and arXiv:2301.00001 for more."])))
     assert (citing.doi, citing.arxiv_id) == (None, None)
+
+
+def test_an_opening_line_stays_under_its_title():
+    first = [(60, 770, "Depots", 20), (60, 740, "For all drivers."), *column(LEFT)]
+    assert texts(pdf(first)) == ["Depots", "For all drivers.", " ".join(LEFT)]
+
+
+def test_a_numbered_schedule_is_not_a_page_number():
+    pages = [[(60, 790, f"Schedule {n}"), *column(LEFT), (280, 30, f"Seite {n}")] for n in (1, 2, 3)]
+    assert [text for text in texts(pdf(*pages)) if len(text) < 20] == [f"Schedule {n}" for n in (1, 2, 3)]
+
+
+def test_text_typed_onto_a_page_is_named():
+    def page(canvas):
+        canvas.freeTextAnnotation("Now 14 days", "/Helv 10 Tf", (60, 400, 200, 420))
+        return column(LEFT)
+
+    def linked(canvas):
+        canvas.linkURL("https://example.com", (60, 400, 200, 420))
+        return column(RIGHT)
+
+    [warning] = read_document_bytes(pdf(linked, page)).warnings
+    assert "added to page 2 " in warning

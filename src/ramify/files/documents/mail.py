@@ -1,5 +1,6 @@
 """Emails and mailboxes. A message's text goes under its subject, and an attachment's under its name."""
 
+import base64
 import codecs
 import email.policy
 import re
@@ -18,12 +19,13 @@ ReadPart = Callable[[bytes, str, str], Document]
 """Takes an attachment's bytes, name and content type."""
 
 _SEPARATOR = re.compile(rb"^From \S+ .*\d\d:\d\d.*\n(?=[\w-]+:)", re.MULTILINE)
+_POLICY = email.policy.default.clone(refold_source="none")  # An attached message keeps its headers' bytes.
 _SHOWN = ("From", "To", "Cc", "Date")
 _ENCRYPTED = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"}
 
 
 def read_email(data: bytes, read_part: ReadPart) -> Document:
-    message = email.message_from_bytes(_from_first_header(data), policy=email.policy.default)
+    message = email.message_from_bytes(_from_first_header(data), policy=_POLICY)
     if not message.keys():
         raise UnreadableDocument("it has none of an email's headers. If it is text, name it .txt.")
     if message.get_content_type() in _ENCRYPTED:
@@ -47,7 +49,7 @@ def read_email(data: bytes, read_part: ReadPart) -> Document:
     if any("Boundary" in type(defect).__name__ for defect in message.defects):
         warnings.append("The message is cut short or damaged, so some of it may be missing. Save it again.")
     date = None
-    with suppress(ValueError):
+    with suppress(ValueError, OverflowError):
         date = parsedate_to_datetime(_header(message, "Date")).date().isoformat()
     authors = tuple(filter(None, [_header(message, "From")]))
     return Document(subject, tuple(outline.blocks), authors, date, warnings=tuple(warnings))
@@ -85,7 +87,7 @@ def _header(message: EmailMessage, name: str) -> str:
 
 
 def _parts(part: MIMEPart) -> Iterator[MIMEPart]:
-    """Of alternatives, the fullest, which comes last: the plain one is often a stub."""
+    """Of alternatives, the last that has text: the plain one comes first, and is often a stub."""
     if part.get_content_maintype() != "multipart" or not part.is_multipart():
         yield part
         return
@@ -94,23 +96,53 @@ def _parts(part: MIMEPart) -> Iterator[MIMEPart]:
         bodies = [
             each for each in inner if each.is_multipart() or each.get_content_subtype() in ("plain", "html")
         ]
-        inner = [each for each in bodies if str(each.get_payload()).strip()][-1:]
+        inner = next(([each] for each in reversed(bodies) if _has_text(each)), inner)
     for each in inner:
         yield from _parts(each)
 
 
+def _has_text(part: MIMEPart) -> bool:
+    """One that has attachments counts, so that they are read or named."""
+    if part.get_content_maintype() != "text":
+        return any(each.get_filename() and not _is_decoration(each) for each in part.walk()) or any(
+            map(_has_text, part.iter_parts())
+        )
+    with suppress(UnreadableDocument):
+        return bool(_read_body(part).blocks)
+    return False
+
+
+def _is_decoration(part: MIMEPart) -> bool:
+    kind = part.get_content_type()
+    is_placed = ("Content-ID" in part or "Content-Location" in part) and not part.is_attachment()
+    return (kind.startswith("image/") and is_placed) or kind.endswith("-signature") or kind == "text/css"
+
+
+def _read_body(part: MIMEPart) -> Document:
+    data, charset = _bytes_of(part), part.get_content_charset()
+    if part.get_content_type() == "text/html":
+        return read_web_page(decoded(data, charset or declared_charset(data)))
+    return read_text(decoded(data, charset))
+
+
+def _bytes_of(part: MIMEPart) -> bytes:
+    if isinstance(data := part.get_payload(decode=True), bytes):
+        return data
+    data = b"".join(each.as_bytes() for each in part.get_payload() if isinstance(each, MIMEPart))
+    if str(part.get("Content-Transfer-Encoding")).strip().lower() == "base64":
+        with suppress(ValueError):  # The library leaves an attached message encoded.
+            return base64.b64decode(data)
+    return data
+
+
 def _read_part(part: MIMEPart, name: str, read_part: ReadPart) -> Document:
     kind, charset = part.get_content_type(), part.get_content_charset()
-    if kind == "message/rfc822":
-        return read_part(part.get_content().as_bytes(), name, kind)
-    data = part.get_payload(decode=True)
-    is_decoration = kind.startswith("image/") and ("Content-ID" in part or "Content-Location" in part)
-    if not isinstance(data, bytes) or is_decoration or kind.endswith("-signature") or kind == "text/css":
+    if kind in ("message/rfc822", "message/global"):
+        return read_part(_bytes_of(part), name, "message/rfc822")
+    if _is_decoration(part):
         return Document()
-    if not name and kind == "text/html":
-        return read_web_page(decoded(data, charset or declared_charset(data)))
-    if not name and kind.startswith(("text/", "multipart/")):
-        return read_text(decoded(data, charset))
+    if not name and kind.startswith(("text/", "multipart/", "message/")):
+        return _read_body(part)
     if not (has_document_name(name) or kind.startswith("text/") or kind == "application/pdf"):
         raise UnreadableDocument("it is not a format of document.")
-    return read_part(data, name, f"{kind}; charset={charset}" if charset else kind)
+    return read_part(_bytes_of(part), name, f"{kind}; charset={charset}" if charset else kind)

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 from html import escape
 from typing import TYPE_CHECKING
@@ -31,6 +30,8 @@ _FIELD = re.compile(r"""^([\w-]+)[ \t]*[:=][ \t]*["']?(.*?)["']?$""", re.MULTILI
 _INLINE_TAG = re.compile(
     r"<!--|</?(a|abbr|b|br|code|del|div|em|font|i|img|ins|kbd|li|mark|p|s|small|span|strong|sub|sup|u|ul)[\s/>]"
 )
+_HIDING_TAG = re.compile(r"<(!(?=--)|(?:del|iframe|nav|s|script|select|style|svg|textarea|title)(?=[\s>]))")
+_STATED = {"title", "author", "authors", "date", "doi", "arxiv", "arxiv_id", "eprint"}
 
 
 def decoded(data: bytes, charset: str | None) -> str:
@@ -51,16 +52,20 @@ def read_text(text: str) -> Document:
 
 
 def read_markdown(text: str) -> Document:
-    text = cleaned(text)
+    """Front matter that says more than a citation does is kept, after the text."""
+    text, rest = cleaned(text), Outline()
     fields: dict[str, list[str]] = {}
     if (found := _FRONT_MATTER.match(text)) and _FIELD.search(found[2]):
         fields, text = _fields_of(found[2]), text[found.end() :]
+        rest.add_text("" if fields.keys() <= _STATED else found[2])
 
     def values(*names: str) -> list[str]:
         return [value for name in names for value in fields.get(name, [])]
 
-    return replace(
-        read_web_page(f"<body><main>{_renderer().render(text)}"),
+    closed = {*re.findall(r"</(\w+)", text.lower()), *(["!"] if "-->" in text else [])}
+    page = read_web_page(f"<body><main>{_renderer().render(text, {'closed': closed})}")
+    return Document(
+        blocks=(*page.blocks, *rest.blocks),
         title=stated_title(next(iter(values("title")), None)),
         authors=stated_authors(values("author", "authors")),
         date=stated_date(next(iter(values("date")), None)),
@@ -86,13 +91,22 @@ def _texts_of(value: object) -> list[str]:
 
 @cache
 def _renderer() -> "MarkdownIt":
-    """A `<placeholder>` within a line stays text, where a browser would take it for a tag."""
+    """A `<placeholder>` within a line stays text, as does a tag left open that would hide what follows."""
     from markdown_it import MarkdownIt
+    from markdown_it.rules_block import StateBlock, reference
 
-    def inline_tag(_: object, tokens: list["Token"], at: int, *rest: object) -> str:
-        tag = tokens[at].content
-        return tag if _INLINE_TAG.match(tag) else escape(tag)
+    def markup(_: object, tokens: list["Token"], at: int, options: object, env: dict[str, set[str]]) -> str:
+        text = tokens[at].content
+        is_open = not {*_HIDING_TAG.findall(text.lower())} <= env["closed"]
+        is_placeholder = tokens[at].type == "html_inline" and not _INLINE_TAG.match(text)
+        return escape(text) if is_open or is_placeholder else text
+
+    def link_definition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+        is_footnote = state.src.startswith("[^", state.bMarks[line] + state.tShift[line])
+        return not is_footnote and reference(state, line, end, silent)
 
     renderer = MarkdownIt("js-default", {"html": True})
-    renderer.add_render_rule("html_inline", inline_tag)
+    renderer.add_render_rule("html_inline", markup)
+    renderer.add_render_rule("html_block", markup)
+    renderer.block.ruler.at("reference", link_definition)
     return renderer

@@ -12,6 +12,7 @@ _TAGS = {
     *("script", "style", "title", "template", "noscript", "svg", "iframe", "select", "textarea", "xml"),
     *("nav", "dialog", "del", "s", "strike", "annotation", "rp", "rt"),
 }
+_CONTENT = ("main", "article", "section", "blockquote", "figure")
 _ROLES = {"navigation", "menu", "menubar", "search", "contentinfo", "dialog", "doc-noteref"}
 _CLASSES = {
     *("nav", "navbar", "navbox", "breadcrumb", "breadcrumbs", "pagination", "headerlink", "mw-editsection"),
@@ -21,11 +22,12 @@ _OUT_OF_SIGHT = re.compile(
     r"(?<![\w-])(?:opacity\s*:\s*0(?![.\d])|(?:left|top|text-indent)\s*:\s*-\d{4})", re.I
 )
 _NO_SIZE = re.compile(r"font-size\s*:\s*0(?![.\d])", re.IGNORECASE)
+_MAY_HAVE_SIZE = ".//*[@class or contains(@style, 'font-size')]"
 
 
 def remove_unseen(root: Element) -> None:
     """What wraps the main content stays, since pages hide it only until their scripts have run."""
-    hiding = {selector for style in root.iter("style") for selector in _hiding_selectors(style.text or "")}
+    hiding = _hiding_selectors("".join(map(_rules_of, root.iter("style"))))
     mains = [*root.iter("main", "body")]
     kept = {root, *mains, *(outer for main in mains for outer in main.iterancestors())}
     for element in [each for each in root.iter() if each not in kept and _is_unseen(each, hiding)]:
@@ -34,25 +36,34 @@ def remove_unseen(root: Element) -> None:
 
 
 def _is_unseen(element: Element, hiding: set[str]) -> bool:
-    if element.tag == "footer" and next(element.iterancestors("main", "article", "blockquote"), None) is None:
+    if element.tag == "footer" and next(element.iterancestors(*_CONTENT), None) is None:
         return True
     if element.tag in _TAGS or not (attributes := dict(element.attrib)):
         return element.tag in _TAGS
+    if attributes.get("hidden") == "until-found":  # A folded section, which a search opens.
+        del attributes["hidden"]
     classes, style = classes_of(attributes), attributes.get("style", "")
     names = [f"#{attributes.get('id', '').lower()}", *(f".{name}" for name in classes)]
     return (
         is_hidden(attributes)
         or attributes.get("role") in _ROLES
         or not _CLASSES.isdisjoint(classes)
-        or any(name in hiding or element.tag + name in hiding for name in names)
+        or ("display" not in style and any(name in hiding or element.tag + name in hiding for name in names))
         or _OUT_OF_SIGHT.search(style) is not None
         # Emails give it to wrappers, whose children have a size of their own.
-        or (_NO_SIZE.search(style) is not None and not element.xpath(".//*[contains(@style, 'font-size')]"))
+        or (_NO_SIZE.search(style) is not None and not element.xpath(_MAY_HAVE_SIZE))
     )
 
 
+def _rules_of(style: Element) -> str:
+    is_limited = style.get("media", "").strip().lower() not in ("", "all", "screen")
+    if is_limited or next(style.iterancestors("noscript", "template"), None) is not None:
+        return f"@media {{{style.text or ''}}}"
+    return style.text or ""
+
+
 def _hiding_selectors(sheet: str) -> set[str]:
-    """Of the rules that always hold, and that no other rule for the same selector undoes."""
+    """Of the rules that always hold, and that no other undoes, as `.tab.open` may undo `.tab`."""
     hiding: set[str] = set()
     showing: set[str] = set()
     opened: list[str] = []
@@ -65,5 +76,6 @@ def _hiding_selectors(sheet: str) -> set[str]:
             if is_hidden({"style": text}):
                 hiding |= set() if opened else selectors
             elif "display" in text:
-                showing |= selectors
+                last = [re.split(r"[\s>+~]", selector)[-1] for selector in selectors]
+                showing |= {*selectors, *re.findall(r"[.#][\w-]+", " ".join(last))}
     return hiding - showing

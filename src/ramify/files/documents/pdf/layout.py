@@ -34,7 +34,7 @@ def in_reading_order(lines: list[Line]) -> list[Line]:
             continue
         if left:
             ordered.append(replace(line, pieces=left))
-        if right := line.pieces[len(left) :]:
+        if right := [piece for piece in line.pieces if piece.left >= edge - 2]:
             waiting.append(replace(line, pieces=right))
     return ordered + waiting
 

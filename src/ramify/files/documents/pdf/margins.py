@@ -9,6 +9,8 @@ from ramify.files.documents.pdf.lines import Line
 _MARGIN = 0.13
 _MOST_LINES = 3
 _MOST_UNNUMBERED_PAGES = 30
+_LABEL = re.compile(r"(?i)(?!p[aá]g|seite|sid[ae]|str|sivu|sayfa|blad|sheet|slide|стр)[^\W\d]{4,} ")
+"""What comes before the number in "Schedule 2", but not in "Page 2"."""
 _Key = tuple[str, int | None, int]
 
 
@@ -37,7 +39,11 @@ def without_running_lines(pages: list[list[Line]], body_size: float) -> list[lis
                 for key in keys
             )
         }
-        headers = {id(line) for line, _ in candidates if number == 0 and _is_top(line, lines)}
+        edges = {id(line) for line, _ in candidates}
+        top = max((line.bottom for line in lines if id(line) not in edges), default=0)
+        headers = {
+            id(line) for line, _ in candidates if number == 0 and _is_top(line, lines) and line.bottom > top
+        }
         left = [line for line in lines if id(line) not in running]
         kept.append(sorted(left, key=lambda line: id(line) not in headers))  # Some programs write it last.
     return kept
@@ -70,7 +76,8 @@ def _keys_of(line: Line, page: int) -> Iterator[_Key]:
     for found in re.finditer(r"(?<![\d.,])\d{1,5}(?![.,]?\d)", text):
         offset = int(found[0]) - page
         stands_alone = any(piece.text == found[0] for piece in line.pieces)
-        if stands_alone or -_MOST_UNNUMBERED_PAGES <= offset <= 1:
+        is_label = _LABEL.fullmatch(text, 0, found.start())
+        if stands_alone or (-_MOST_UNNUMBERED_PAGES <= offset <= 1 and not is_label):
             yield f"{text[: found.start()]}#{text[found.end() :]}", offset, height
         if stands_alone and len(line.pieces) == 2:  # Beside the name of a chapter, however short that is.
             yield "#", offset, height

@@ -34,7 +34,7 @@ def read_pdf(data: bytes) -> Document:
             raise UnreadableDocument("it is protected by a password. Save a copy without one.") from error
         raise UnreadableDocument("it is a damaged PDF. Download or export it again.") from error
     pages: list[list[Line]] = []
-    scanned, damaged, warnings = [], [], []
+    scanned, damaged, annotated, warnings = [], [], [], []
     with closing(pdf):
         if len(pdf) > _MAX_PAGES:
             raise UnreadableDocument(f"it has over {_MAX_PAGES:,} pages. Split it.")
@@ -45,6 +45,8 @@ def read_pdf(data: bytes) -> Document:
                     lines = lines_of(page)
                     if _is_garbled(lines) or _is_scan(page, lines):
                         scanned.append(number)
+                    if _has_added_text(page):
+                        annotated.append(number)
             except pypdfium2.PdfiumError:
                 damaged.append(number)
             pages.append([] if _is_garbled(lines) else lines)
@@ -63,6 +65,9 @@ def read_pdf(data: bytes) -> Document:
         warnings.append(f"Scans or pictures were not read on {listed_pages('page', scanned)}. {_OCR}")
     if damaged:
         warnings.append(f"It is damaged on {listed_pages('page', damaged)}. Download or export it again.")
+    if annotated:
+        where = listed_pages("page", annotated)
+        warnings.append(f"Text boxes added to {where} were not read. Print it to PDF to have them read.")
     blocks = tuple(_outline_of(pages).blocks)
     return replace(_stated(properties, pages[0] if pages else []), blocks=blocks, warnings=tuple(warnings))
 
@@ -72,6 +77,17 @@ def _property(pdf: Any, name: str) -> str:
         return str(pdf.get_metadata_value(name))
     except UnicodeError:
         return ""
+
+
+def _has_added_text(page: Any) -> bool:
+    """What is typed onto a page in a viewer looks like the rest, but is kept apart from it."""
+    import pypdfium2.raw as pdfium  # type: ignore[import-untyped]
+
+    kinds = set()
+    for index in range(pdfium.FPDFPage_GetAnnotCount(page)):
+        kinds.add(pdfium.FPDFAnnot_GetSubtype(annotation := pdfium.FPDFPage_GetAnnot(page, index)))
+        pdfium.FPDFPage_CloseAnnot(annotation)
+    return pdfium.FPDF_ANNOT_FREETEXT in kinds
 
 
 def _is_garbled(lines: list[Line]) -> bool:
