@@ -123,3 +123,25 @@ async def pictured(job: ramify.Job) -> ramify.Answer:
     rows = [["day", 0, 30, "walking"], ["day", 30, 40, "sitting"]]
     table = ramify.ResultTable(columns=["recording", "start", "end", "activity"], rows=rows)
     return ramify.Answer(text=await shout("drawn"), table=table, files=[str(chart)])
+
+
+@ramify.task
+async def cited(goal: str) -> ramify.Answer:
+    """Cites a table of as many rows as the goal says."""
+
+    def citing(text, quote, kind="quote", source="/docs/terms.pdf", **rest):
+        passage = f"Before it. {quote} After it."
+        return ramify.Evidence(kind=kind, text=text, quote=quote, passage=passage, source=source, **rest)
+
+    rows = [[f"Firm {row}", f"{row} days", None] for row in range(int(goal))]
+    evidence = [
+        ramify.Evidence(kind="assumption", text="Days are calendar days."),
+        citing(MARKUP, MARKUP, source="javascript:alert(1)"),
+        citing("Firm 0, Notice: a year", "It is a year.", "conflict", "https://example.org/a", cell=(0, 1)),
+        *(
+            citing(f"{name}, Notice: {days}", f"Give {days} of notice.", page=3, cell=(row, 1))
+            for row, (name, days, _) in enumerate(rows)
+        ),
+    ]
+    table = ramify.ResultTable(columns=["Firm", "Notice", "Fee"], rows=rows)
+    return ramify.Answer(text="Found.", table=table, evidence=evidence)

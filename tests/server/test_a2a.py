@@ -41,6 +41,8 @@ async def team(job: ramify.Job) -> ramify.Answer:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(b"x" * size)
         return ramify.Answer(text="Written.", files=list(map(str, files)))
+    if first == "cited":
+        return await sample_teams.cited(rest)
     if first in ("gated", "desk"):
         return ramify.Answer(text=await getattr(sample_teams, first)(rest))
     return await sample_teams.lines(job)
@@ -117,6 +119,12 @@ def test_the_server_starts_without_the_sdk():
 def test_a_team_that_cannot_be_served_is_refused_at_the_start(server):
     refused = server.ramify("serve", "--no-open", "--port", "0", "--team", "nobody")
     assert "there is no team called 'nobody'" in refused.stderr and "Traceback" not in refused.stderr
+
+
+async def test_citations_come_as_text(agent):
+    async with connect(agent) as client:
+        lines = parts_of(await send(client, "cited 1"))["citations"].text.splitlines()
+    assert lines[2:] == ['[3] Firm 0, Notice: 0 days "Give 0 days of notice." (/docs/terms.pdf, page 3)']
 
 
 async def test_one_team_is_described_by_its_docstring(agent):

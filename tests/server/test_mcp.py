@@ -30,7 +30,7 @@ HERE = Path(__file__).parent
 EXAMPLES = HERE.parents[1] / "examples"
 RAMIFY = [sys.executable, "-m", "ramify"]
 TEAMS = [
-    *(f"--team={HERE / 'sample_teams.py'}:{name}" for name in ("chorus", "gated", "desk", "lines")),
+    *(f"--team={HERE / 'sample_teams.py'}:{name}" for name in ("chorus", "gated", "desk", "lines", "cited")),
     *(f"--team={HERE / 'mcp_teams.py'}:{name}" for name in ("noisy", "blocking", "long", "model")),
 ]
 REVENUE = """
@@ -164,6 +164,14 @@ async def test_teams_and_recipes_are_described_tools(client):
     }
     with pytest.raises(MCPError, match="no tool 'nothing'"):
         await client.call_tool("nothing")
+
+
+async def test_citations_are_in_the_text_and_are_cut_with_a_note(client):
+    reply = await call(client, "team_cited", goal="500")
+    assert '[3] Firm 0, Notice: 0 days "Give 0 days of notice." (/docs/terms.pdf, page 3)\n' in reply.text
+    assert "[2] Conflict: " in reply.text and "| Firm 0 | 0 days | not found |" in reply.text
+    assert 50 < len(reply.evidence) < 200
+    assert f"no room here for {503 - len(reply.evidence)} more citations" in reply.text
 
 
 async def test_a_run_is_journalled_writes_to_out_and_can_be_followed_up(client, work):

@@ -250,6 +250,32 @@ def test_text_is_never_markup(page, server, watch, tmp_path):
     assert "HTML" not in script, "innerHTML and its like would read text as markup"
 
 
+def test_a_citation_and_a_cited_cell_open_their_passage(page, server, watch, tmp_path):
+    run = watch("cited", "120")
+    server.ended(run)
+    server.ramify("show", run, "--html", tmp_path / "run.html")
+    dialog, cells = page.get_by_role("dialog"), page.locator(".answer td")
+    for address in (page.url, (tmp_path / "run.html").as_uri()):
+        page.goto(address)
+        expect(cells.nth(2)).to_have_text("not found")
+        first = page.locator(".citation").filter(has_text=MARKUP)
+        expect(first).to_have_text(f"1{MARKUP}javascript:alert(1)")
+        first.press("Enter")
+        expect(dialog.locator("mark")).to_have_text(MARKUP)
+        assert page.locator("dialog a, img").count() == 0
+        page.keyboard.press("Escape")
+        expect(first).to_be_focused()
+        cells.nth(1).get_by_role("button").click()
+        expect(dialog.locator("h3")).to_have_text(["Conflict 2", "Citation 3"])
+        expect(dialog.get_by_role("link")).to_have_attribute("href", "https://example.org/a")
+        press(page, "Close")
+        page.get_by_role("button", name="Show more").first.click()
+        cells.nth(3 * 110 + 1).get_by_role("button").press("Enter")
+        expect(dialog.locator("blockquote")).to_have_text("Before it. Give 110 days of notice. After it.")
+        expect(dialog.locator("mark")).to_have_text("Give 110 days of notice.")
+        expect(dialog).to_contain_text("/docs/terms.pdf, page 3")
+
+
 def test_a_narrow_dark_window_has_everything(page, watch):
     page.set_viewport_size({"width": 380, "height": 700})
     page.emulate_media(color_scheme="dark")

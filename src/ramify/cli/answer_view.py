@@ -10,13 +10,16 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from ramify.answer import Answer, ResultTable
+from ramify.answer import Answer, Evidence, ResultTable
 from ramify.cli.layout import grid, indented, one_line, status_mark
+from ramify.dispatch.citations import NOT_FOUND, cites_cells, claim_of, numbered, place_of
 from ramify.harmless import harmless
 from ramify.plurals import counted
 
 _PREVIEW_ROWS = 20
 _CELL_WIDTH = 60
+_PREVIEW_CITED_CELLS = 12
+_QUOTE_WIDTH = 400
 _TITLES = {"sql": "SQL", "reused": "Reused from earlier runs", "diff": "Changes to the recipe"}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -33,9 +36,14 @@ def _sections(console: Console, answer: Answer) -> Iterator[list[Text]]:
     yield indented(answer.text, "", "bold" if answer.answered else "bold yellow")
     yield [line for warning in answer.warnings for line in indented(f"Warning: {warning}", "", "yellow")]
     if answer.table is not None and answer.table.columns:
-        yield [Text("  ") + line for line in _table(console, answer.table)]
-    for kind in dict.fromkeys(item.kind for item in answer.evidence):
-        texts = [item.text for item in answer.evidence if item.kind == kind]
+        empty = NOT_FOUND if cites_cells(answer.evidence) else ""
+        yield [Text("  ") + line for line in _table(console, answer.table, empty)]
+    cited = list(numbered(answer.evidence))
+    yield _titled("Conflicts", _citations([one for one in cited if one[1].kind == "conflict"]))
+    yield _titled("Citations", _citations([one for one in cited if one[1].kind != "conflict"]))
+    others = [item for item in answer.evidence if item.quote is None]
+    for kind in dict.fromkeys(item.kind for item in others):
+        texts = [item.text for item in others if item.kind == kind]
         yield _titled(_TITLES.get(kind) or one_line(kind, 40).capitalize(), _evidence(kind, texts))
     checks = [
         Text.assemble(
@@ -65,14 +73,33 @@ def _evidence(kind: str, texts: list[str]) -> list[Text]:
     return [shown for line in lines for shown in indented(line, "  ", _DIFF_STYLES.get(line[:1], ""))]
 
 
+def _citations(cited: list[tuple[int, Evidence]]) -> list[Text]:
+    left_out = set([number for number, item in cited if item.cell is not None][_PREVIEW_CITED_CELLS:])
+    lines = [line for number, item in cited if number not in left_out for line in _citation(number, item)]
+    if left_out:
+        more = f"And {len(left_out):,} more for the table's cells. For all of them, use --json or --out DIR."
+        lines.append(Text(f"  {more}", "dim"))
+    return lines
+
+
+def _citation(number: int, item: Evidence) -> Iterator[Text]:
+    label = f"  [{number}] "
+    claim, quote = (one_line(text, _QUOTE_WIDTH) for text in (claim_of(item), item.quote or ""))
+    yield Text.assemble((label, "cyan"), claim or f'"{quote}"')
+    if claim:
+        yield Text(f'{" " * len(label)}"{quote}"', "italic")
+    if place := place_of(item.source and _short_path(item.source), item.page):
+        yield Text(" " * len(label) + " ".join(harmless(place).splitlines()), "dim")
+
+
 def _titled(title: str, lines: list[Text]) -> list[Text]:
     return [Text(title, "bold"), *lines] if lines else []
 
 
-def _table(console: Console, table: ResultTable) -> list[Text]:
+def _table(console: Console, table: ResultTable, empty: str) -> list[Text]:
     count = len(table.columns)
     rows = [[*row, *[None] * count][:count] for row in table.rows[:_PREVIEW_ROWS]]
-    whole = [table.columns, *([_cell(value) for value in row] for row in rows)]
+    whole = [table.columns, *([empty if value is None else _cell(value) for value in row] for row in rows)]
     header, *cells = [[one_line(text, _CELL_WIDTH) for text in row] for row in whole]
     widths = [max(map(cell_len, column)) + 2 for column in zip(header, *cells, strict=True)]
     shown = count
@@ -99,7 +126,7 @@ def _cell(value: JsonValue) -> str:
         return value
     if isinstance(value, float):
         return f"{value:.15g}"
-    return "" if value is None else json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _short_path(text: str) -> str:

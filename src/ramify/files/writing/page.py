@@ -10,8 +10,8 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-
 def page_start(title: str, style: str) -> str:
     common = (files(__package__) / "page.css").read_text("utf-8")
     return (
-        '<!doctype html><html lang="en"><meta charset="utf-8">'
+        '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="generator" content="Ramify">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{escape(title)}</title><style>{common}{style}</style><main>"
+        f"<title>{escape(title)}</title><style>{common}{style}</style><body><main>"
     )

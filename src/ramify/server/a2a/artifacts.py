@@ -7,6 +7,7 @@ from pathlib import Path
 from a2a import types
 from a2a.helpers import new_data_part
 
+from ramify.dispatch.citations import citation_lines
 from ramify.dispatch.kept_files import file_as_written, files_of
 from ramify.dispatch.results import result_of
 from ramify.errors import UsageError
@@ -30,7 +31,9 @@ def artifacts_of(summary: RunSummary) -> list[types.Artifact]:
     if result.status != "done":
         return [whole]
     answer = types.Artifact(artifact_id="answer", name="answer", parts=[text_part(result.answer)])
-    return [answer, whole, *_files(summary)]
+    quotes = "\n".join(citation_lines(result.evidence))
+    citations = types.Artifact(artifact_id="citations", name="citations", parts=[text_part(quotes)])
+    return [answer, *([citations] if quotes else []), whole, *_files(summary)]
 
 
 def _files(summary: RunSummary) -> list[types.Artifact]:

@@ -10,6 +10,7 @@ from mcp.types import CallToolResult, ImageContent, TextContent
 from pydantic import ConfigDict, Field, JsonValue
 
 from ramify.answer import ResultTable
+from ramify.dispatch.citations import NOT_FOUND, citation_lines, cites_cells
 from ramify.dispatch.kept_files import file_as_written
 from ramify.dispatch.results import Result, result_of
 from ramify.errors import RamifyError
@@ -21,7 +22,7 @@ from ramify.server.mcp.questions import OpenQuestion, how_the_person_answers, op
 
 MOST_ROWS = 50
 _MOST_CHARACTERS = 20_000
-"""Of the answer, and of the table."""
+"""Of the answer, of the table, and of the citations."""
 _LONGEST_CELL = 500
 _LONGEST_EVIDENCE = 2_000
 _MOST_PICTURE_BYTES = 600_000
@@ -48,6 +49,7 @@ def reply_to(run: str) -> tuple[Reply, list[ImageContent]]:
     reply.answer = _cut(reply.answer, _MOST_CHARACTERS)
     for item in reply.evidence:
         item.text = _cut(item.text, _LONGEST_EVIDENCE)
+    _cut_citations(reply)
     if reply.table is not None:
         _cut_table(reply, reply.table)
     if reply.status == "paused":
@@ -71,6 +73,22 @@ def as_error(message: str) -> CallToolResult:
 
 def _cut(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most]}… ({len(text) - most:,} more characters)"
+
+
+def _cut_citations(reply: Reply) -> None:
+    """The first are kept, so their numbers hold."""
+    kept, room = [], _MOST_CHARACTERS
+    for item in reply.evidence:
+        if item.quote is not None:
+            item.quote, item.passage = _cut(item.quote, _LONGEST_EVIDENCE), None
+            room -= len(item.model_dump_json())
+        if item.quote is None or room >= 0:
+            kept.append(item)
+    if left_out := len(reply.evidence) - len(kept):
+        reply.warnings.append(
+            f"There is no room here for {counted(left_out, 'more citation')}. Give `out` for all."
+        )
+    reply.evidence = kept
 
 
 def _cut_table(reply: Reply, table: ResultTable) -> None:
@@ -123,8 +141,11 @@ def _lines(reply: Reply) -> Iterator[str]:
     yield f"No checked answer: {reply.answer}" if reply.status == "failed" else reply.answer
     if reply.table is not None:
         header: list[JsonValue] = [*reply.table.columns]
-        yield from ["", _row(header), "|" + "---|" * len(header), *map(_row, reply.table.rows)]
+        empty = NOT_FOUND if cites_cells(reply.evidence) else ""
+        yield from ["", _row(header), "|" + "---|" * len(header)]
+        yield from (_row(row, empty) for row in reply.table.rows)
     yield ""
+    yield from citation_lines(reply.evidence)
     yield from reply.next
     yield from (f"Warning: {warning}" for warning in reply.warnings)
     yield from (f"Failed check {check.name}: {check.detail}" for check in reply.checks if not check.passed)
@@ -137,6 +158,6 @@ def _lines(reply: Reply) -> Iterator[str]:
     yield f"Run {reply.run}: {reply.status}, {passed} passed, {calls}."
 
 
-def _row(cells: list[JsonValue]) -> str:
-    texts = ("" if cell is None else " ".join(str(cell).split()).replace("|", "\\|") for cell in cells)
+def _row(cells: list[JsonValue], empty: str = "") -> str:
+    texts = (empty if cell is None else " ".join(str(cell).split()).replace("|", "\\|") for cell in cells)
     return f"| {' | '.join(texts)} |"

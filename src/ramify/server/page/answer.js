@@ -1,6 +1,7 @@
 // What a run handed back, and going on from it.
 
 import { isPicture, linkTo, read, send } from "./api.js";
+import { citationLists, citationsOf, citedCells, isCitation } from "./citations.js";
 import { languageOf, textBlock } from "./code.js";
 import { fill, folded, h, icon, section, statusMark } from "./dom.js";
 import { FilePicker, warning } from "./files.js";
@@ -25,6 +26,8 @@ const EVIDENCE_FOLDED = new Set(["source", "steps", "reading"]);
 export function answerView(run, result, select) {
   const hasEnded = result.status === "done" || result.status === "failed";
   const earlier = run.earlier.map((turn) => h("div.turn", h("b", turn.goal), h("p.text", turn.answer)));
+  const citations = citationsOf(result.evidence);
+  const evidence = result.evidence.filter((one) => !isCitation(one));
   return [
     earlier.length > 0 && folded("Earlier in this conversation", () => earlier),
     hasEnded
@@ -41,11 +44,12 @@ export function answerView(run, result, select) {
     h("div.warnings", result.warnings.map(warning)),
     result.status === "done" && timelineOf(run, result),
     result.files.map((name, at) => isPicture(name) && picture(run.run, `files/${at}`, lastPart(name))),
-    result.table && dataTable(result.table.columns, result.table.rows),
+    result.table && dataTable(result.table.columns, result.table.rows, [], citedCells(citations)),
     run.takes_follow_ups && !shared && followUp(run),
     run.pipeline.length > 0 && section("Pipeline", pipelineGraph(run.pipeline, select)),
     filesOf(run, result),
-    [...Map.groupBy(result.evidence, (one) => one.kind)].map(([kind, items]) => evidenceView(kind, items)),
+    citationLists(citations),
+    [...Map.groupBy(evidence, (one) => one.kind)].map(([kind, items]) => evidenceView(kind, items)),
     section(
       "Checks",
       result.checks.map((one) => checkLine(one.passed, one.name, one.detail)),

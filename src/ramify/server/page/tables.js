@@ -5,19 +5,21 @@ import { counted, figure } from "./format.js";
 
 const ROWS_AT_ONCE = 100;
 
-export function dataTable(columns, rows, types = []) {
+/** `dress` is given a cell's text, or null if it is empty, with its row and column. It gives what the cell shows. */
+export function dataTable(columns, rows, types = [], dress = (text) => text ?? h("span.null", "empty")) {
   const isNumeric = columns.map((_, at) => rows.slice(0, ROWS_AT_ONCE).some((row) => typeof row[at] === "number"));
   const cell = (tag, at, ...rest) => h(isNumeric[at] ? `${tag}.numeric` : tag, ...rest);
   const heads = columns.map((name, at) => cell("th", at, { scope: "col" }, name, types[at] && h("small", types[at])));
   const body = h("tbody");
   const foot = h("div.table-foot");
   const showMore = () => {
-    const next = rows.slice(body.rows.length, body.rows.length + ROWS_AT_ONCE);
+    const first = body.rows.length;
+    const next = rows.slice(first, first + ROWS_AT_ONCE);
     body.append(
-      ...next.map((row) =>
+      ...next.map((row, down) =>
         h(
           "tr",
-          row.map((value, at) => cell("td", at, cellText(value))),
+          row.map((value, at) => cell("td", at, dress(cellText(value), first + down, at))),
         ),
       ),
     );
@@ -31,7 +33,7 @@ export function dataTable(columns, rows, types = []) {
 }
 
 function cellText(value) {
-  if (value === null || value === undefined) return h("span.null", "empty");
+  if (value === null || value === undefined) return null;
   if (typeof value === "number" && !Number.isInteger(value)) return String(+value.toPrecision(15));
   return typeof value === "object" ? JSON.stringify(value) : String(value);
 }
