@@ -139,9 +139,9 @@ async def outcome_of(call):
 
 @pytest.fixture
 def fetch(in_run):
-    def fetch(*urls, timeout=30, **grants):
+    def fetch(*urls, timeout=30, private=(), **grants):
         async def body():
-            return [await outcome_of(Web(timeout=timeout).fetch(url)) for url in urls]
+            return [await outcome_of(Web(timeout=timeout, private_hosts=private).fetch(url)) for url in urls]
 
         outcomes = in_run(body, **grants)
         return outcomes if len(urls) > 1 else outcomes[0]

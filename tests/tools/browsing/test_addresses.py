@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ramify import Rejected
-from ramify.tools.browsing.addresses import restricted_kind, web_url
+from ramify import Rejected, UsageError
+from ramify.tools.browsing.addresses import exact_host, restricted_kind, urls_in, web_url
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 KINDS = {
@@ -85,3 +85,47 @@ def test_a_url_is_refused_or_reads_back_as_itself(rest):
         return
     assert web_url(str(url)) == url
     assert str(url).isascii()
+
+
+@pytest.mark.parametrize(
+    ("text", "urls"),
+    [
+        ("Is http://a.test/x, or HTTPS://b.test/y?q=1, right?", ["http://a.test/x", "HTTPS://b.test/y?q=1"]),
+        ("(see https://a.test/Tea_(drink)).", ["https://a.test/Tea_(drink)"]),
+        ("[http://a.test/](http://b.test/) and **http://a.test/**", ["http://a.test/", "http://b.test/"]),
+        ("http://a.test/,http://b.test/1,2", ["http://a.test/", "http://b.test/1,2"]),
+        ("'http://[2600::1]:81/it's' “http://a.test”", ["http://[2600::1]:81/it's", "http://a.test"]),
+        (
+            "http://a.test/茶。http://a.test/2/http://b.test/",
+            ["http://a.test/茶", "http://a.test/2/http://b.test/"],
+        ),
+        ("Why https://, not http://... or ftp://a.test/?", []),
+    ],
+)
+def test_urls_are_found_as_people_write_them(text, urls):
+    assert urls_in(text) == urls
+
+
+@seeded
+@given(
+    st.from_regex(r"https?://a\.test/([a-z.,?=&']{0,3}(\([a-z]\))?[a-z/]){0,3}", fullmatch=True),
+    st.sampled_from(["{}", "({})", "<{}>", '"{}"', "'{}'", "[a]({})", "`{}`"]),
+    st.text(".,;:!?", max_size=3),
+)
+def test_the_punctuation_around_a_url_is_no_part_of_it(url, form, end):
+    assert urls_in(f"Read {form.format(url)}{end} Thanks.") == [url]
+
+
+def test_a_named_host_has_one_spelling():
+    named = [" Wiki.Test. ", "bücher.test", "FD00::1", "[fd00::1]", "10.0.0.5"]
+    assert [*map(exact_host, named)] == ["wiki.test", "xn--bcher-kva.test", "fd00::1", "fd00::1", "10.0.0.5"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["", "*", "*.test", "a.test:80", "[fd00::1]:80", "http://a.test", "10.0.0.0/8", "me:hunter2@a.test"],
+)
+def test_only_an_exact_name_is_a_host(name):
+    with pytest.raises(UsageError, match="exact name") as refusal:
+        exact_host(name)
+    assert "hunter2" not in str(refusal.value)

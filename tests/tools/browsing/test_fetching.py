@@ -57,6 +57,28 @@ def test_a_replay_makes_no_request(internet, replayed):
     assert site.paths == ["/robots.txt", "/gone", "/a"]
 
 
+def test_a_run_asks_for_a_page_once_and_lends_it_to_no_one_with_less_leave(internet, in_run):
+    site = internet.site("wiki.test", {"/": b"inside"}, "10.0.0.5")
+    web = Web(private_hosts=["wiki.test"])
+
+    @ramify.task(grants=ramify.Grants(hosts=["other.test"]))
+    async def narrower() -> None:
+        await web.fetch("http://wiki.test/")
+
+    async def body():
+        pages = await ramify.map(web.fetch, ["http://wiki.test/", "http://wiki.test/#top"] * 3)
+        for _ in range(2):
+            with pytest.raises(Rejected, match="404"):
+                await web.fetch("http://wiki.test/gone")
+        for call in (narrower(), Web().fetch("http://wiki.test/")):
+            with pytest.raises(Denied):
+                await call
+        return {page.content.read_bytes() for page in pages}
+
+    assert in_run(body) == {b"inside"}
+    assert site.paths == ["/robots.txt", "/", "/gone"]
+
+
 def test_a_password_reaches_neither_the_network_nor_the_journal(internet, fetch, monkeypatch, tmp_path):
     monkeypatch.setenv("RAMIFY_HOME", str(tmp_path / "state"))
     assert refused(fetch("http://me:hunter2@news.test/"), Rejected, "Leave that out")
@@ -81,11 +103,12 @@ def test_a_private_address_is_refused_unless_its_host_is_named(internet, fetch, 
     assert not internet.connections
 
 
-def test_a_name_opens_that_host_alone(internet, fetch):
+@pytest.mark.parametrize("grants", [{}, {"hosts": ["*", "Wiki.Test", "10.0.0.5"]}])
+def test_a_name_opens_that_host_alone(internet, fetch, grants):
     internet.site("wiki.test", {"/": b"inside"}, "10.0.0.5")
-    named, other = fetch("http://wiki.test/", "http://10.0.0.5/", hosts=["*", "Wiki.Test"])
+    named, other = fetch("http://wiki.test/", "http://10.0.0.5/", private=["WIKI.test."], **grants)
     assert named.content.read_bytes() == b"inside"
-    assert refused(other, Denied, "private address")
+    assert refused(other, Denied, "--allow-host 10.0.0.5")
 
 
 def test_a_child_cannot_name_a_host_that_its_parent_did_not(internet, in_run):
@@ -93,7 +116,7 @@ def test_a_child_cannot_name_a_host_that_its_parent_did_not(internet, in_run):
 
     @ramify.task(grants=ramify.Grants(hosts=["wiki.test"]))
     async def child() -> int:
-        return (await Web().fetch("http://wiki.test/")).content.size
+        return (await Web(private_hosts=["wiki.test"]).fetch("http://wiki.test/")).content.size
 
     assert refused(in_run(child, hosts=["*"]), Denied, "topmost grants")
     assert in_run(child, hosts=["*", "wiki.test"]) == 6
@@ -103,7 +126,7 @@ def test_only_an_address_that_was_checked_is_connected_to(internet, fetch):
     internet.site("news.test", {"/": b"outside"})
     answers = [["11.0.0.1"], ["11.0.0.1"]]  # for the page, and for robots.txt
     internet.names["news.test"] = lambda: answers.pop() if answers else ["10.0.0.5"]
-    first, second = fetch("http://news.test/", "http://news.test/")
+    first, second = fetch("http://news.test/", "http://news.test/next")
     assert first.content.read_bytes() == b"outside"
     assert refused(second, Denied, "private address")
     assert set(internet.connections) == {("11.0.0.1", 80)}
@@ -173,7 +196,7 @@ def test_a_proxy_is_given_only_names_that_are_public_here_or_granted(internet, f
     monkeypatch.setenv("NO_PROXY", "near.test")
     hosts = ["news.test", "named.test", "near.test", "localhost", "wiki.test", "unknown.test"]
     urls = [*(f"http://{host}/" for host in hosts), "https://news.test/"]
-    *pages, private, unknown, tunnel = fetch(*urls, hosts=["*", "named.test", "localhost"])
+    *pages, private, unknown, tunnel = fetch(*urls, private=["named.test", "localhost"])
     assert [page.content.read_bytes() for page in pages] == [b"far", b"named", b"near", b"here"]
     assert refused(private, Denied, "private address")
     assert refused(unknown, Denied, "has no address here")

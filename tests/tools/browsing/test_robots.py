@@ -63,8 +63,8 @@ def test_an_origin_is_asked_once_and_only_a_clear_answer_allows(internet, fetch,
     site = internet.site(
         "news.test", {"/robots.txt": robots, "/rules": b"User-agent: *\nDisallow: /", "/": b"."}
     )
-    assert [type(outcome) for outcome in fetch("http://news.test/", "http://news.test/")] == [kind, kind]
-    assert (site.paths.count("/robots.txt"), site.paths.count("/")) == (1, 2 if kind is Page else 0)
+    assert [type(outcome) for outcome in fetch("http://news.test/", "http://news.test/?2")] == [kind, kind]
+    assert (site.paths.count("/robots.txt"), site.paths.count("/")) == (1, 1 if kind is Page else 0)
 
 
 def test_concurrent_fetches_share_one_asking_and_another_port_or_run_has_its_own(internet, in_run, fetch):
@@ -92,5 +92,5 @@ def test_a_long_file_is_read_up_to_its_last_whole_line(internet, fetch):
 @pytest.mark.parametrize(("delay", "expected"), [("2.5", [2.5, 2.5]), ("86400", [10, 10]), ("nan", [])])
 def test_crawl_delay_spaces_requests_up_to_a_bound(internet, fetch, waits, delay, expected):
     internet.site("news.test", {"/robots.txt": f"User-agent: *\nCrawl-delay: {delay}".encode(), "/": b"."})
-    assert all(type(one) is Page for one in fetch(*["http://news.test/"] * 3))
+    assert all(type(one) is Page for one in fetch(*(f"http://news.test/?{n}" for n in range(3))))
     assert waits == expected

@@ -113,6 +113,8 @@ async def search_pages(query: str, access: WebAccess, mcp: str | None) -> Pages:
     passages = await _in_thread(partial(_best_passages, query, read))
     quoted = [one for one in read if any(passage.source == one.page.url for passage in passages)]
     warnings += [f"{one.page.url}: {warning}" for one in read for warning in one.document.warnings]
+    if read and not passages:
+        warnings.append(f"{subject} gave only pages in which nothing matches it.")
     ramify.note(f"{len(passages)} passages from {len(quoted)} pages")
     return Pages(passages=passages, works=[*map(_work, quoted)], warnings=warnings)
 

@@ -27,6 +27,8 @@ class Searxng:
     """`url` is the instance's front page. It may be on a private network, since the user chose it."""
 
     def __init__(self, url: str, *, timeout: float = 30) -> None:
+        if "@" in url:  # a password with a / in it would pass for a port and a path
+            raise UsageError("SearXNG cannot be given a user name or a password. Leave that out.")
         try:
             given = web_url(url)
         except Rejected as problem:
