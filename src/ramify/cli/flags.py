@@ -6,6 +6,7 @@ from datetime import date
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
+    from ramify.answer import WebAccess
     from ramify.kernel.budget import Budget
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
@@ -54,6 +55,32 @@ def add_sandbox_flag(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="run a model's Python even where the system cannot confine it; it can then do all that you can",
     )
+
+
+def add_web_flags(parser: argparse.ArgumentParser, *, has_mcp: bool) -> None:
+    group = parser.add_argument_group("the web", "Research reads it only with one of these.")
+    group.add_argument("--web", action="store_true", help="fetch the pages whose addresses are in the goal")
+    by_mcp = ", or a tool of the --mcp servers" if has_mcp else ""
+    group.add_argument(
+        "--search",
+        metavar="URL|mcp[:TOOL]" if has_mcp else "URL",
+        help=f"also search the web, through this SearXNG instance{by_mcp}",
+    )
+    group.add_argument(
+        "--allow-host",
+        action="append",
+        default=[],
+        metavar="HOST",
+        help="also fetch from this private host, such as localhost; it may be repeated",
+    )
+
+
+def web_from(args: argparse.Namespace) -> "WebAccess | None":
+    from ramify.answer import WebAccess
+
+    if not (args.web or args.search is not None or args.allow_host):
+        return None
+    return WebAccess.model_construct(search=args.search, hosts=args.allow_host)
 
 
 def budget_from(args: argparse.Namespace) -> "Budget":

@@ -10,8 +10,10 @@ from ramify.cli.flags import (
     add_model_flag,
     add_paths,
     add_sandbox_flag,
+    add_web_flags,
     budget_from,
     iso_date,
+    web_from,
 )
 from ramify.cli.output import print_notice, stdout_kept_clear
 from ramify.cli.tables import add_reading_flags, reading_from
@@ -36,6 +38,12 @@ def add_parser(subparsers: Subparsers) -> None:
         "--mcp", metavar="FILE", help="give the lead the MCP servers that this JSON file lists"
     )
     add_sandbox_flag(parser)
+    research = parser.add_argument_group("research", "Larger numbers find more, and cost more.")
+    research.add_argument(
+        "--depth", type=int, metavar="N", help="how many times a question may be split, from 0 to 4"
+    )
+    research.add_argument("--breadth", type=int, metavar="N", help="the most parts in one split, from 1 to 8")
+    add_web_flags(parser, has_mcp=True)
     add_budget_flags(parser)
     add_reading_flags(parser)
     parser.set_defaults(handler=_run)
@@ -49,7 +57,7 @@ def files_from(args: argparse.Namespace) -> "Files":
 
 def _run(args: argparse.Namespace) -> int:
     from ramify.cli.report import launch_and_report
-    from ramify.dispatch.launches import launch_team
+    from ramify.dispatch.launches import Research, launch_team
     from ramify.dispatch.places import Places
 
     mcp = None if args.mcp is None else absolute(args.mcp)
@@ -63,5 +71,6 @@ def _run(args: argparse.Namespace) -> int:
                 model=args.model,
                 after=args.after,
                 mcp=mcp,
+                research=Research(depth=args.depth, breadth=args.breadth, web=web_from(args)),
             )
         return launch_and_report(launch, places, as_json=args.json, budget=budget_from(args))

@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from ramify.cli.flags import Subparsers, add_command, add_sandbox_flag
+from ramify.cli.flags import Subparsers, add_command, add_sandbox_flag, add_web_flags, web_from
 from ramify.cli.output import print_notice
 
 
@@ -21,6 +21,7 @@ def add_parser(subparsers: Subparsers) -> None:
         help="the one team that A2A clients get, named as for `ramify run` (default: the one that fits)",
     )
     add_sandbox_flag(parser)
+    add_web_flags(parser, has_mcp=False)
     parser.set_defaults(handler=_serve)
 
 
@@ -41,7 +42,9 @@ def _serve(args: argparse.Namespace) -> int:
         print_notice("Ramify is at that address, for this machine only. Ctrl-C stops it.")
 
     try:
-        serve(args.port, opens_browser=not args.no_open, announce=announce, team=args.team)
+        serve(
+            args.port, opens_browser=not args.no_open, announce=announce, team=args.team, web=web_from(args)
+        )
     except KeyboardInterrupt:
         print_notice("Stopped. Any run that it had going carries on at the next `ramify serve`.")
     return 0

@@ -2,11 +2,12 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ramify.answer import Job, Turn
+from ramify.answer import Job, Turn, WebAccess
 from ramify.dispatch.answers import recorded_answer
 from ramify.errors import UsageError
 from ramify.files.remote.urls import holds_a_secret
@@ -14,6 +15,9 @@ from ramify.journal.sqlite import SqliteStore
 from ramify.journal.store import find_run, read_stored
 from ramify.journal.summary import summarise
 from ramify.journal.tree import Tree
+
+_RANGES = {"depth": range(5), "breadth": range(1, 9)}
+_WITH_A_LOGIN = re.compile(r"(?i)\bhttps?://[^\s/?#]*:[^\s/?#]*@")
 
 
 @dataclass(frozen=True)
@@ -49,9 +53,19 @@ def follow_up(run_id: str, job: Job) -> FollowUp:
         "reading": job.reading if job.paths else before.reading | job.reading,
         "as_of": job.as_of or before.as_of,
         "mcp": job.mcp or before.mcp,
+        "depth": before.depth if job.depth is None else job.depth,
+        "breadth": before.breadth if job.breadth is None else job.breadth,
+        "web": _web_after(before.web, job.web),
     }
     team = None if record.labels.get("chosen") else record.labels.get("team")
     return FollowUp(job.model_copy(update=inherited), team, tree.settings.get("model"), record.labels)
+
+
+def _web_after(before: WebAccess | None, given: WebAccess | None) -> WebAccess | None:
+    if before is None or given is None:
+        return given or before
+    search = before.search if given.search is None else given.search
+    return given.model_copy(update={"search": search, "hosts": given.hosts or before.hosts})
 
 
 def refuse_bad_job(job: Job) -> None:
@@ -68,6 +82,29 @@ def refuse_bad_job(job: Job) -> None:
         from ramify.tools.mcp.config import read_servers
 
         read_servers(Path(job.mcp))
+    for name, allowed in _RANGES.items():
+        if (given := getattr(job, name)) is not None and given not in allowed:
+            raise UsageError(
+                f"the {name} cannot be {given}. Give a number from {allowed[0]} to {allowed[-1]}."
+            )
+    if job.web is not None:
+        if _WITH_A_LOGIN.search(job.goal):
+            raise UsageError(
+                "the goal holds a web address with a password, and a goal is recorded and sent to the model. "
+                "Save the page, and give it as a file."
+            )
+        refuse_bad_web(job.web, job.mcp)
+
+
+def refuse_bad_web(web: WebAccess, mcp: str | None) -> None:
+    from ramify.tools.browsing.addresses import exact_host
+    from ramify.tools.browsing.engines import search_engine
+
+    for host in web.hosts:
+        exact_host(host)
+    if web.search is not None:
+        search_engine(web.search, mcp)
+        _refuse_bad_text(web.search)
 
 
 def refuse_bad_paths(paths: Sequence[Path], out: str | None, cure: str = "Check the path.") -> None:

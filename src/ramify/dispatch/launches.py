@@ -1,13 +1,15 @@
 """From what a person asks, at any door, to the task and the arguments that a run starts with."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from ramify.answer import Job
+from ramify.answer import Job, WebAccess
+from ramify.dispatch.job_tools import takes_job
 from ramify.dispatch.jobs import follow_up, refuse_bad_job
 from ramify.dispatch.places import Places
 from ramify.dispatch.teams import choose_team, load_team, team_argument
@@ -44,6 +46,17 @@ class Files:
         )
 
 
+@dataclass(frozen=True, kw_only=True)
+class Research:
+    """How far a question is followed, and where to."""
+
+    depth: int | None = None
+    breadth: int | None = None
+    web: WebAccess | None = None
+    is_served: bool = False
+    """The web is a server's standing leave. No earlier run adds to it, and a team need not take it."""
+
+
 def launch_team(
     goal: str,
     files: Files,
@@ -53,18 +66,30 @@ def launch_team(
     model: str | None = None,
     after: str | None = None,
     mcp: str | None = None,
+    research: Research | None = None,
 ) -> Launch:
+    if any(re.match(r"(?i)\s*https?://", str(path)) for path in files.paths):
+        raise UsageError(
+            "a web page is not given as a path. Put its address in the goal, and allow the web with --web: "
+            'ramify run "What does https://example.com/terms say of refunds?" --web'
+        )
+    research = research or Research()
     job = files.job(goal, places, mcp)
+    job.depth, job.breadth, job.web = research.depth, research.breadth, research.web
     if after is not None:
         earlier = follow_up(after, job)
         if not job.paths:
             places.hold_sources(earlier.labels)
         job, team, model = earlier.job, team or earlier.team, model or earlier.model
+    if research.is_served:
+        job.web = research.web
     refuse_bad_job(job)
     labels = (
         _labels(job, places) | {"team": team or choose_team(job)} | ({} if team else {"chosen": "by fit"})
     )
     task = load_team(labels["team"])
+    if research.is_served and not takes_job(task):
+        job.web = None
     return Launch(task, (team_argument(task, job),), model, labels)
 
 

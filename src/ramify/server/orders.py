@@ -4,6 +4,7 @@ from datetime import date
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from ramify.answer import WebAccess
 from ramify.kernel.budget import Budget
 
 
@@ -51,6 +52,10 @@ class Start(OnFiles):
     """As for `ramify run --team`. By default, the one that fits."""
     after: str | None = None
     """The run that this follows up. Its files and model carry over unless others are given."""
+    depth: int | None = None
+    """For research, how many times a question may be split: 0 to 4."""
+    breadth: int | None = None
+    """For research, the most parts in one split: 1 to 8."""
 
 
 class Rerun(OnFiles):
@@ -83,6 +88,8 @@ class Ticket(BaseModel):
     """The recipe to rerun, or the run to resume."""
     labels: dict[str, str] = {}
     """More for a run that is started."""
+    web: WebAccess | None = None
+    """What whoever started the server allowed. No order can say it."""
 
 
 class Receipt(BaseModel):

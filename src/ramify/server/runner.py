@@ -17,7 +17,7 @@ from functools import partial
 from typing import Any, BinaryIO
 
 from ramify.dispatch.answers import as_answer
-from ramify.dispatch.launches import Files, Launch, launch_recipe, launch_team
+from ramify.dispatch.launches import Files, Launch, Research, launch_recipe, launch_team
 from ramify.dispatch.places import Places
 from ramify.dispatch.teams import team_of_run
 from ramify.errors import RamifyError, UsageError
@@ -114,7 +114,16 @@ def _prepare(ticket: Ticket, places: Places) -> Begin:
     if start := ticket.start:
         inherited = None if start.upload or start.paths else _upload_of(start.after)
         files, upload = _files(start, bool(start.upload or inherited)), start.upload or inherited
-        launch = launch_team(start.goal, files, places, team=start.team, model=start.model, after=start.after)
+        research = Research(depth=start.depth, breadth=start.breadth, web=ticket.web, is_served=True)
+        launch = launch_team(
+            start.goal,
+            files,
+            places,
+            team=start.team,
+            model=start.model,
+            after=start.after,
+            research=research,
+        )
         return _beginning(replace(launch, labels=launch.labels | ticket.labels), upload)
     rerun = ticket.rerun
     assert rerun is not None

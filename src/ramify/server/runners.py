@@ -7,6 +7,7 @@ import logging
 import sys
 from pathlib import Path
 
+from ramify.answer import WebAccess
 from ramify.errors import RamifyError, UsageError
 from ramify.journal.store import RunRecord, Store
 from ramify.journal.summary import summarise
@@ -84,8 +85,8 @@ class _Runner:
 class Runners:
     """Runs share one process, and so one copy of the embedded model. A script's run gets its own."""
 
-    def __init__(self, store: Store) -> None:
-        self._store, self._folder = store, Path.cwd()
+    def __init__(self, store: Store, web: WebAccess | None = None) -> None:
+        self._store, self._folder, self.web = store, Path.cwd(), web
         self._shared: _Runner | None = None
         self._all: list[_Runner] = []
         self.mishaps: dict[str, str] = {}
@@ -95,7 +96,7 @@ class Runners:
 
     async def start(self, order: Start, labels: dict[str, str] | None = None) -> str:
         """It returns the run's id as soon as the run has begun."""
-        return await self._runner().begin(Ticket(start=order, labels=labels or {}))
+        return await self._runner().begin(Ticket(start=order, labels=labels or {}, web=self.web))
 
     async def rerun(self, recipe: str, order: Rerun) -> str:
         return await self._runner().begin(Ticket(rerun=order, subject=recipe))

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from ramify.answer import WebAccess
 from ramify.journal.store import Store
 from ramify.server.reader import Reader
 from ramify.server.runners import Runners
@@ -11,10 +12,10 @@ from ramify.server.steering import Steering
 
 
 class Services:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, web: WebAccess | None = None) -> None:
         self.store = store
         self.reader = Reader(store)
-        self.runners = Runners(store)
+        self.runners = Runners(store, web)
         self.steering = Steering(self.reader, self.runners)
         self.is_closing = False
 

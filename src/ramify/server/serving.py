@@ -12,6 +12,8 @@ from types import FrameType
 
 import uvicorn
 
+from ramify.answer import WebAccess
+from ramify.dispatch.jobs import refuse_bad_web
 from ramify.errors import UsageError
 from ramify.journal.sqlite import SqliteStore
 from ramify.kernel.collector import relaxed_collector
@@ -39,13 +41,22 @@ class _Server(uvicorn.Server):
 
 
 def serve(
-    port: int | None, *, opens_browser: bool, announce: Callable[[str, str], None], team: str | None = None
+    port: int | None,
+    *,
+    opens_browser: bool,
+    announce: Callable[[str, str], None],
+    team: str | None = None,
+    web: WebAccess | None = None,
 ) -> None:
     """`announce` gets the address and the token, once connections are taken. `team` is the A2A agent."""
+    if web is not None:
+        if (web.search or "").partition(":")[0] == "mcp":
+            raise UsageError("the server has no MCP servers to search with. Give --search a SearXNG address.")
+        refuse_bad_web(web, None)
     offer = None if team is None else Offer.of_team(team)
     with _listen(port) as listener, SqliteStore() as store, relaxed_collector():
         try:
-            token, services = load_token(), Services(store)
+            token, services = load_token(), Services(store, web)
         except OSError as error:
             raise UsageError(
                 f"cannot use {error.filename}: {error.strerror}. Set RAMIFY_HOME elsewhere."

@@ -1,13 +1,16 @@
 """Acting on a run, whichever process has it: answering, cancelling, resuming, forking and deleting."""
 
 import asyncio
-from contextlib import closing
+import json
+from contextlib import closing, suppress
 
-from ramify.dispatch.forking import fork
+from ramify.answer import WebAccess
+from ramify.dispatch.forking import find_node, fork
 from ramify.dispatch.kept_files import forget_files, recipe_of
 from ramify.errors import RamifyError, UsageError
 from ramify.journal.sqlite import SqliteStore
-from ramify.journal.store import RunRecord
+from ramify.journal.store import RunRecord, Store, read_stored
+from ramify.journal.tree import Tree
 from ramify.kernel.questions import Question
 from ramify.server import marks
 from ramify.server.errors import Conflict
@@ -88,4 +91,31 @@ class Steering:
 
 def _fork(source: RunRecord, order: Fork) -> RunRecord:
     with closing(SqliteStore()) as store:
+        _refuse_other_web(store, source, order)
         return asyncio.run(fork(store, source, order.node, order.inputs, order.output))
+
+
+def _refuse_other_web(store: Store, source: RunRecord, order: Fork) -> None:
+    stored = find_node(Tree(store.events(source.id)), order.node).stored_inputs
+    for name, typed in order.inputs.items():
+        argument, *fields = name.split(".")
+        if argument in stored and _changes_web(
+            json.loads(read_stored(store, stored[argument])), fields, typed
+        ):
+            raise UsageError(
+                "a fork made here cannot change what is allowed on the web. Use `ramify fork` in a terminal."
+            )
+
+
+def _changes_web(before: object, fields: list[str], typed: str) -> bool:
+    if not isinstance(before, dict):
+        return False
+    if before.keys() == WebAccess.model_fields.keys():
+        return True
+    if not before.keys() >= {"goal", "paths", "earlier"}:
+        return False
+    if fields:
+        return fields[0] == "web"
+    with suppress(ValueError, RecursionError, AttributeError):  # the fork says what is wrong with it
+        return bool(json.loads(typed).get("web") != before.get("web"))
+    return False

@@ -4,10 +4,12 @@ import os
 
 from fastapi import APIRouter
 
+from ramify.answer import WebAccess
 from ramify.dispatch.teams import GENERAL_LEAD, installed_teams
 from ramify.models.hosted.endpoint import PROVIDERS, Endpoint
 from ramify.models.weights.store import list_weights
 from ramify.server import uploads
+from ramify.server.services import Served
 from ramify.server.views import View
 
 router = APIRouter(tags=["Steering"])
@@ -22,10 +24,12 @@ class Choices(View):
     teams: list[str]
     upload_bytes: int
     upload_files: int
+    web: WebAccess | None
+    """What the server was started with."""
 
 
 @router.get("/api/choices")
-async def get_choices() -> Choices:
+async def get_choices(served: Served) -> Choices:
     default = os.environ.get("RAMIFY_MODEL", "").strip() or "local"
     return Choices(
         default_model=hosted.name if (hosted := Endpoint.parse(default)) else default,
@@ -34,4 +38,5 @@ async def get_choices() -> Choices:
         teams=sorted([*installed_teams(), GENERAL_LEAD]),
         upload_bytes=uploads.MOST_BYTES,
         upload_files=uploads.MOST_FILES,
+        web=served.runners.web,
     )

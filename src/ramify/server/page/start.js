@@ -6,6 +6,7 @@ import { FilePicker } from "./files.js";
 import { action, complain, goTo, problemSlot } from "./work.js";
 
 const BUDGET_FIELDS = { seconds: "Seconds", calls: "Model calls", tokens: "Tokens", cost: "US dollars" };
+const RESEARCH_FIELDS = { depth: ["Research depth", 0, 4], breadth: ["Research breadth", 1, 8] };
 let draftOfARun = null;
 
 /** What was typed and chosen stays until the run begins, wherever the person looks meanwhile. */
@@ -23,6 +24,11 @@ export function goalBox(label, placeholder, rows) {
   return h("textarea", { name: "goal", rows, required: true, "aria-label": label, placeholder, onkeydown });
 }
 
+function numbersIn(fields) {
+  const given = fields.map((one) => one.control).filter((input) => input.value !== "");
+  return Object.fromEntries(given.map((input) => [input.name, +input.value]));
+}
+
 function startForm() {
   const picker = new FilePicker();
   const goal = goalBox("Goal", "Which region's revenue grew most from 2024 to 2025?", 3);
@@ -35,6 +41,9 @@ function startForm() {
   const limits = Object.entries(BUDGET_FIELDS).map(([name, label]) =>
     field(label, h("input", { type: "number", name, min: 0, step: "any", placeholder: "Default" })),
   );
+  const research = Object.entries(RESEARCH_FIELDS).map(([name, [label, min, max]]) =>
+    field(label, h("input", { type: "number", name, min, max, placeholder: "Default" })),
+  );
   let choices = null;
 
   const showHosted = () => {
@@ -44,11 +53,13 @@ function startForm() {
       : "was started with no provider's key";
     const firstTime = choices.fetched_models.length ? "" : " Its first run downloads it, which takes a few minutes.";
     const isLocal = models.value.startsWith("local");
+    const searches = choices.web?.search;
     fill(
       privacy,
       isLocal
-        ? `This model runs on this machine, so your data stays here.${firstTime}`
+        ? `This model runs on this machine${searches ? "" : ", so your data stays here"}.${firstTime}`
         : `A hosted model is sent parts of your data. The server ${keys}.`,
+      searches && " Research may search the web, with words from your goal and your files.",
     );
   };
   read("choices").then((given) => {
@@ -67,12 +78,12 @@ function startForm() {
   }, complain);
 
   const onsubmit = action(async () => {
-    const given = limits.map((one) => one.control).filter((input) => input.value !== "");
     const { run } = await send("POST", "runs", {
       goal: goal.value,
       model: models.value || hosted.value.trim() || null,
       team: teams.value.trim() || null,
-      budget: Object.fromEntries(given.map((input) => [input.name, +input.value])),
+      budget: numbersIn(limits),
+      ...numbersIn(research),
       attended: true,
       ...(await picker.chosen()),
     });
@@ -86,6 +97,7 @@ function startForm() {
     h("p.quiet", "When a limit is reached the run pauses, and you can add more."),
     field("Team", teams),
     teamNames,
+    h("div.fields", research),
   );
   const form = h(
     "form.start",
