@@ -1,20 +1,18 @@
 """Sending files, and seeing how they are read."""
 
 import asyncio
-from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Request
-from pydantic import Field, JsonValue
+from pydantic import Field
 
-from ramify.files.schema import Table
 from ramify.server import uploads
 from ramify.server.orders import Strict
+from ramify.server.previews import Preview, preview_of
 from ramify.server.views import View
 
 router = APIRouter(prefix="/api/uploads", tags=["Uploads"])
 
-_PREVIEW_ROWS = 5
 _RAW_BODY = {"requestBody": {"required": True, "content": {"application/octet-stream": {}}}}
 
 
@@ -27,15 +25,6 @@ class Upload(View):
 class Reading(Strict):
     reading: dict[str, str] = Field(default_factory=dict)
     """Overrides, such as `{"dates": "dmy"}`."""
-
-
-class PreviewedTable(Table):
-    rows: list[list[JsonValue]]
-
-
-class Preview(View):
-    tables: list[PreviewedTable]
-    warnings: list[str]
 
 
 @router.post("", status_code=201)
@@ -66,21 +55,6 @@ async def delete_file(upload: str, name: str) -> None:
 
 
 @router.post("/{upload}/preview")
-async def preview_tables(upload: str, given: Reading | None = None) -> Preview:
-    """How the files are read as tables, as `ramify tables --json` says it."""
-    return await asyncio.to_thread(_preview, upload, (given or Reading()).reading)
-
-
-def _preview(upload: str, reading: dict[str, str]) -> Preview:
-    from ramify.files import open_tables
-
-    folder = uploads.folder_of(upload)
-    with open_tables(uploads.paths_in(upload), reading) as database:
-        tables = [
-            PreviewedTable(**dict(table), rows=database.first_rows(table, _PREVIEW_ROWS).rows)
-            for table in database.tables
-        ]
-    for table in tables:
-        if (path := Path(table.source.path)).is_relative_to(folder):
-            table.source = table.source.model_copy(update={"path": path.relative_to(folder).as_posix()})
-    return Preview(tables=tables, warnings=database.warnings)
+async def preview_files(upload: str, given: Reading | None = None) -> Preview:
+    """The tables, as `ramify tables --json` has them, and the documents."""
+    return await asyncio.to_thread(preview_of, uploads.folder_of(upload), (given or Reading()).reading)

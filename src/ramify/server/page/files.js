@@ -52,7 +52,7 @@ export class FilePicker {
         " or ",
         chooser("a folder", { webkitdirectory: true }),
       ),
-      h("small", "CSV, Excel, Parquet, JSON, SQLite and more. Your originals are never changed."),
+      h("small", "CSV, Excel, JSON, SQLite, PDF, Word, slides, email and more. Your originals are never changed."),
     );
     this.element = h("div.picker", zone, this.#list, this.#state, this.#refusals);
   }
@@ -118,25 +118,22 @@ export class FilePicker {
     const turn = ++this.#previews;
     const hasFiles = Object.keys(this.#sizes).length > 0;
     fill(this.#state, hasFiles && "Reading the files…");
+    const isOverridden = Object.keys(this.#reading).length > 0;
+    const overrides = folded("Read them differently", () => this.#overrides(), isOverridden);
     const shown =
       hasFiles &&
       (await send("POST", `uploads/${this.#upload}/preview`, { reading: this.#reading }).then(
-        ({ tables, warnings }) => [
+        ({ tables, documents, warnings }) => [
           warnings.map(warning),
+          documents.length > 0 && documentsPreview(documents),
           tables.map((table) => tablePreview(table, tables.length <= TABLES_OPEN)),
+          (tables.length > 0 || documents.length === 0 || isOverridden) && overrides,
         ],
-        (error) => warning(sentence(error.message)),
+        (error) => [warning(sentence(error.message)), overrides],
       ));
     if (turn !== this.#previews) return;
     fill(this.#state);
-    fill(
-      this.preview,
-      shown && [
-        h("h3", "How your files were read"),
-        shown,
-        folded("Read them differently", () => this.#overrides(), Object.keys(this.#reading).length > 0),
-      ],
-    );
+    fill(this.preview, shown && [h("h3", "How your files were read"), shown]);
   }
 
   #overrides() {
@@ -157,6 +154,13 @@ export class FilePicker {
 
 export function warning(text) {
   return h("p.warning", icon("warning"), h("span", text));
+}
+
+function documentsPreview(documents) {
+  const line = ({ name, title, words }) =>
+    h("li", title === null ? name : `${name}: ${title}, ${counted(words, "word")}`);
+  const body = () => h("ul.notes", documents.map(line));
+  return h("div.card", folded(h("b", counted(documents.length, "document")), body, documents.length <= FILES_LISTED));
 }
 
 function tablePreview(table, isOpen) {
