@@ -9,6 +9,7 @@ from pydantic_core import to_jsonable_python
 
 from ramify.agents.agent import Agent, turn_of
 from ramify.agents.calling import outcome_of
+from ramify.agents.folding import fold
 from ramify.agents.shelf import as_text
 from ramify.errors import UsageError
 from ramify.kernel.concurrency import map as map_concurrently
@@ -129,10 +130,10 @@ async def map_reduce(
     async def merge(group: list[str]) -> R:
         return await manager(goal, material={f"report {n}": text for n, text in enumerate(group, 1)})
 
-    while len(reports) > span:
-        groups = [reports[start : start + span] for start in range(0, len(reports), span)]
-        reports = [_text(merged) for merged in await map_concurrently(merge, groups)]
-    return await merge(reports)
+    async def merge_as_text(group: list[str]) -> str:
+        return _text(await merge(group))
+
+    return await merge(await fold(reports, merge_as_text, span))
 
 
 async def one_conversation(team: Sequence[Agent[Any]], goal: str) -> Any:

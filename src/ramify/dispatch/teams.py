@@ -9,11 +9,14 @@ from typing import Any, Literal
 from ramify.answer import Job
 from ramify.dispatch.job_tools import takes_job
 from ramify.errors import UsageError
+from ramify.goals import orders_writing
 from ramify.journal.store import RunRecord
 from ramify.kernel.failures import describe
 from ramify.kernel.task import Task
 
 GENERAL_LEAD = "lead"
+JOINT_LEAD = "joint"
+_LEADS = {GENERAL_LEAD: "ramify.dispatch.lead:team", JOINT_LEAD: "ramify.dispatch.joint:team"}
 
 Fit = Literal["only", "all", "part", "none"]
 """How much of a job a team can do. "only" is all of it, on files that no other team understands."""
@@ -37,11 +40,25 @@ def offers(job: Job) -> dict[str, tuple[Task[..., Any], Fit]]:
 
 
 def choose_team(job: Job) -> str:
-    """The one team that plainly fits, or else the general lead."""
-    fits = {} if job.mcp else {name: fit for name, (_, fit) in offers(job).items()}
+    """The one team that plainly fits, or the lead of documents and tables, or else the general lead."""
+    is_for_search = job.web is not None and (job.web.search or "").partition(":")[0] == "mcp"
+    fits = {} if job.mcp and not is_for_search else {name: fit for name, (_, fit) in offers(job).items()}
     best = "only" if "only" in fits.values() else "all"
     whole = [name for name, fit in fits.items() if fit == best]
+    if whole == ["research"] and table_found_earlier(job):
+        return JOINT_LEAD
+    if not whole and fits.keys() >= {"data", "research"} and not orders_writing(job.goal):
+        return JOINT_LEAD
     return whole[0] if len(whole) == 1 else GENERAL_LEAD
+
+
+def table_found_earlier(job: Job) -> Path | None:
+    """The last table that research built in this conversation, for the data team to query."""
+    for answer in (turn.answer for turn in reversed(job.earlier)):
+        if any(item.cell for item in answer.evidence):
+            tables = (Path(file) for file in answer.files if Path(file).match("result*.csv"))
+            return next((table for table in tables if table.is_file()), None)
+    return None
 
 
 def load_team(name: str, folder: Path | None = None) -> Task[..., Any]:
@@ -52,7 +69,7 @@ def load_team(name: str, folder: Path | None = None) -> Task[..., Any]:
 
         declared = TeamFile(folder / name if folder else Path(name))
         return as_team(declared.lead, uses_files=declared.uses_files)
-    team = load_task("ramify.dispatch.lead:team" if name == GENERAL_LEAD else name, folder)
+    team = load_task(_LEADS.get(name, name), folder)
     if "ramify.agents.agent" in sys.modules:  # or else it is no agent, and the import would be wasted
         from ramify.agents.agent import Agent
         from ramify.dispatch.agent_teams import as_team
@@ -68,7 +85,7 @@ def load_task(name: str, folder: Path | None = None) -> Task[..., Any]:
     elif name in (installed := installed_teams()):
         team = import_object(installed[name], None)
     else:
-        names = ", ".join(sorted([*installed, GENERAL_LEAD]))
+        names = ", ".join(sorted([*installed, *_LEADS]))
         raise UsageError(
             f"there is no team called {name!r}. Name an installed one ({names}), "
             "a YAML file, or a task of your own as module:object."

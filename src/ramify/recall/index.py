@@ -20,7 +20,7 @@ from ramify.recall import search_models
 from ramify.recall.dense import STORED_AS, Vectors
 from ramify.recall.entries import Entries, Entry
 from ramify.recall.lexical import Postings
-from ramify.recall.terms import numbered
+from ramify.recall.terms import numbered, terms
 
 if TYPE_CHECKING:
     from ramify.models.encoder import Encoder
@@ -132,6 +132,13 @@ class Index(Entries):
             dense, usual = vectors.similarities(vector, among, _highest(lexical, _BY_WORDS))
             return Scores(self._ids, self._places, among, lexical, dense, usual)
 
+    def rarities(self, text: str) -> dict[str, float]:
+        """For each of its terms, from near 0 if every entry has it, to 1 if at most one has."""
+        with self._lock:
+            self._catch_up()
+            numbers = dict(zip(terms(text), numbered(text), strict=True))
+            return {term: self._postings.rarity(number, self._alive) for term, number in numbers.items()}
+
     def embed(self) -> None:
         """Make the missing vectors. What is made is kept at once, so an interruption loses little."""
         if self.count() and (encoder := self._encoder()):
@@ -181,14 +188,14 @@ class Index(Entries):
         self._removals = removals
         query = "SELECT number, id, kind, terms FROM entries WHERE number > ? ORDER BY number LIMIT 20000"
         while rows := self._rows(query, self._last_number()):
-            numbers, ids, kinds, terms = zip(*rows, strict=True)
+            numbers, ids, kinds, words = zip(*rows, strict=True)
             self._places.update(zip(ids, range(len(self._ids), len(self._ids) + len(ids)), strict=True))
             self._ids += ids
             codes = [self._kind_codes.setdefault(kind, len(self._kind_codes)) for kind in kinds]
             self._kinds = np.concatenate([self._kinds, np.array(codes, np.int16)])
             self._numbers = np.concatenate([self._numbers, numbers])
             self._alive = np.concatenate([self._alive, np.ones(len(ids), np.bool_)])
-            self._postings.extend(terms)
+            self._postings.extend(words)
 
     def _last_number(self) -> int:
         return int(self._numbers[-1]) if self._ids else 0

@@ -31,16 +31,23 @@ class Postings:
 
     def scores(self, query: Sequence[int], among: NDArray[np.bool_]) -> NDArray[np.float32]:
         scores = np.zeros(len(self._lengths), np.float32)
-        if not (count := np.count_nonzero(among)):
+        if not (count := int(np.count_nonzero(among))):
             return scores
         usual_length = max(float((self._lengths * among).sum()) / count, 1.0)
         for term in set(query):
             places, uses = self._uses(term)
             places, uses = places[kept := among[places]], uses[kept]
-            rarity = math.log(1 + (count - len(places) + 0.5) / (len(places) + 0.5))
+            rarity = _rarity(len(places), count)
             length = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * self._lengths[places] / usual_length
             scores[places] += rarity * uses * (_SATURATION + 1) / (uses + _SATURATION * length)
         return scores
+
+    def rarity(self, term: int, among: NDArray[np.bool_]) -> float:
+        """From near 0, for a term that every entry has, to 1, for one that at most one has."""
+        if not (count := np.count_nonzero(among)):
+            return 1.0
+        holders = np.count_nonzero(among[self._uses(term)[0]])
+        return _rarity(max(int(holders), 1), int(count)) / _rarity(1, int(count))
 
     def _uses(self, term: int) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
         """The places of the entries that have it, and how often each does."""
@@ -49,3 +56,7 @@ class Postings:
         places = (found - bounds[0]).astype(np.intp)
         starts = np.flatnonzero(np.diff(places, prepend=-1))
         return places[starts], np.diff(starts, append=len(places)).astype(np.float32)
+
+
+def _rarity(holders: int, count: int) -> float:
+    return math.log(1 + (count - holders + 0.5) / (holders + 0.5))

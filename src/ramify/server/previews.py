@@ -6,11 +6,10 @@ from pydantic import Field, JsonValue
 
 from ramify.errors import UsageError
 from ramify.files import open_tables
-from ramify.files.discovery import find_files, format_by_name, walk
+from ramify.files.discovery import find_files, walk
 from ramify.files.documents import UnreadableDocument, read_document
-from ramify.files.documents.formats import has_document_name
-from ramify.files.markup.recognising import holds_table
 from ramify.files.schema import Table
+from ramify.files.sorting import is_document
 from ramify.server.views import View
 
 _ROWS = 5
@@ -37,7 +36,7 @@ class Preview(View):
 def preview_of(folder: Path, reading: dict[str, str]) -> Preview:
     folder = folder.resolve()
     paths, files = sorted(folder.iterdir()), [*walk(folder, [])]
-    documents = [file for file in files if _is_document(file, reading)]
+    documents = [file for file in files if is_document(file)]
     if not documents:
         return _tables(folder, paths, reading, [])
     candidates, preview = {*find_files(paths).files} - {*documents}, Preview()
@@ -54,20 +53,6 @@ def preview_of(folder: Path, reading: dict[str, str]) -> Preview:
     for file in documents[_DOCUMENTS_OPENED:]:
         preview.documents.append(PreviewedDocument(name=file.relative_to(folder).as_posix()))
     return preview
-
-
-def _is_document(file: Path, reading: dict[str, str]) -> bool:
-    """A web page or a text file may be either."""
-    kind = format_by_name(file.name)
-    if kind is None or not has_document_name(file.name):
-        return has_document_name(file.name)
-    if kind == "html":
-        return not holds_table(file)
-    try:
-        with open_tables([file], reading) as database:
-            return not any(table.row_count for table in database.tables)
-    except UsageError:
-        return True
 
 
 def _tables(folder: Path, paths: list[Path], reading: dict[str, str], documents: list[Path]) -> Preview:

@@ -12,7 +12,7 @@ _UNREAD_CLASSES = {
     *("sortkey", "sort-key", "reference", "footnote-ref", "footnote-reference", "headerlink"),
     *("navbar", "mw-editsection", "mw-collapsible-toggle"),
 }
-_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|(?<!backface-)visibility\s*:\s*hidden", re.IGNORECASE)
 _MARK = re.compile(r"(\[[^\]]{1,30}\]|\(\w{1,2}\)|[*†‡§¶#,\s])+")
 _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u00ad\u200b\u200e\u200f\u2060\ufeff"))

@@ -17,9 +17,11 @@ from ramify.files.documents import Document, UnreadableDocument, read_document_b
 from ramify.files.documents.opening import contents_of
 from ramify.folders import absolute
 from ramify.recall.passages.cutting import Passage
+from ramify.recall.passages.following import followed
 from ramify.recall.passages.listing import list_documents, printable
 from ramify.recall.passages.quotes import Quote, QuoteFinder
-from ramify.recall.passages.store import Record, Store, passage_of, reader_version
+from ramify.recall.passages.store import ABOUT, Record, Store, passage_of, reader_version
+from ramify.recall.passages.subjects import key_of
 
 _SETTLED_NANOSECONDS = 2 * 10**9
 """Some file systems keep times too coarsely to show two saves in a row."""
@@ -96,6 +98,29 @@ class Collection:
         label = None if source is None else _name_of(source)
         hits = self._updated().search(query, max(limit, 0), label=label)
         return [Found(passage_of(hit.entry), hit.score) for hit in hits]
+
+    def follow(self, question: str, limit: int) -> list[Found]:
+        """The passages that best match a question, and those that they lead to for the rest of it."""
+        return [Found(*found) for found in followed(self._updated(), question)[:limit]]
+
+    def about(self, name: str) -> list[Passage]:
+        """Those whose title or heading it is."""
+        entries = self._updated().labelled(ABOUT + key_of(name))
+        return sorted(map(passage_of, entries), key=lambda passage: (passage.source, passage.number))
+
+    def embed(self) -> None:
+        """What the first search would do."""
+        self._updated().embed()
+
+    def rarities(self, text: str) -> dict[str, float]:
+        return self._updated().rarities(text)
+
+    def fingerprint(self) -> str:
+        """It changes when a file or a reader does."""
+        records = self._updated().records().values()
+        return hashlib.sha256(repr([(r.source, r.digest, r.reader) for r in records]).encode()).hexdigest()[
+            :16
+        ]
 
     def document(self, source: str | Path) -> Document | None:
         return self._updated().document(_name_of(source))

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import regex
 
@@ -12,7 +13,9 @@ from ramify.files.documents import Block, Document
 LONGEST = 900
 _SHORTEST = 600
 _LONGEST_HEADER = 450
+_LONGEST_CONTEXT = 300
 _SENTENCE_END = regex.compile(r"""[.!?…؟।]["'”’»)\]]*+\s++(?!\p{Ll})|[。！？]["”」』）]*+\s*+""")
+_LINE_END = regex.compile(r"\n\n|\n(?=[^\n]* \| |[-*•] |\p{Lu}[\w ]{0,30}: )")
 _ABBREVIATION = regex.compile(
     r"(?<!\w)(?:\p{L}|Mrs?|Ms|Dr|Prof|St|Jr|Sr|Mt|Nos?|Nr|Figs?|Eq|Sec|Art|[Vv]ol|pp|vs|cf|al|ca|approx|Inc|Ltd|Co"
     r"|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\.$|(?:^|\n)[\d.]+\.$"
@@ -30,6 +33,24 @@ class Passage:
     title: str
     page: int | None
     headings: tuple[str, ...]
+
+    @property
+    def context(self) -> str:
+        """Its title and headings."""
+        context = " > ".join(dict.fromkeys([self.title, *self.headings]))
+        half = _LONGEST_CONTEXT // 2
+        return context if len(context) <= _LONGEST_CONTEXT else f"{context[:half]}…{context[-half:]}"
+
+
+def sentences_of(text: str) -> list[tuple[int, int]]:
+    """Where each starts and ends. A paragraph ends one too, and so does a row or an item of a list."""
+    ends = {*_sentence_ends(text, 0, len(text)), *(found.end() for found in _LINE_END.finditer(text))}
+    spans = []
+    for start, end in pairwise(sorted({0, *ends, len(text)})):
+        if piece := text[start:end].strip():
+            start = text.index(piece, start)
+            spans.append((start, start + len(piece)))
+    return spans
 
 
 def passages_of(document: Document, source: str) -> list[Passage]:

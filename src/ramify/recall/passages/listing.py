@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ramify.files.discovery import walk
 from ramify.files.documents.formats import has_document_name
+from ramify.files.own_results import own_results
 from ramify.folders import cache_folder, home_folder
 
 
@@ -28,8 +29,10 @@ def list_documents(roots: Sequence[Path]) -> Listing:
         if not root.exists():
             listing.skipped[printable(root)] = "it is no longer there. Check the path."
             continue
-        for path in walk(root, listing.notes) if root.is_dir() else [root]:
-            if str(path).startswith(state):
+        found = [*walk(root, listing.notes)] if root.is_dir() else [root]
+        results = own_results(found) if root.is_dir() else set()
+        for path in found:
+            if str(path).startswith(state) or path in results:
                 continue
             real = path.resolve() if path.is_symlink() else path
             if printable(real) != str(real):

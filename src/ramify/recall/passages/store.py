@@ -18,7 +18,10 @@ from ramify.files.documents import Document
 from ramify.folders import cache_folder
 from ramify.recall.index import Entry, Index
 from ramify.recall.passages.cutting import Passage, passages_of
+from ramify.recall.passages.subjects import subjects_of
 
+ABOUT = "about "
+"""It starts the label of each subject of a passage. The first label is its source."""
 _FORMAT = 1
 """It is in the folder's name, so another format starts afresh."""
 _TABLES = (
@@ -26,7 +29,6 @@ _TABLES = (
     "documents (source TEXT PRIMARY KEY, document)",
 )
 _UNUSED_SECONDS = 90 * 24 * 3600
-_LONGEST_CONTEXT = 300
 _DOCUMENT = TypeAdapter(Document)
 
 
@@ -89,10 +91,7 @@ class Store(Index):
         """An id comes from the text, so a passage that has only moved keeps its vector."""
         entries: dict[str, Entry] = {}
         for passage in passages:
-            context = " > ".join(dict.fromkeys([passage.title, *passage.headings]))
-            if len(context) > _LONGEST_CONTEXT:
-                context = f"{context[: _LONGEST_CONTEXT // 2]}…{context[-_LONGEST_CONTEXT // 2 :]}"
-            text = f"{context}\n{passage.text}"
+            text = f"{passage.context}\n{passage.text}"
             id = hashlib.sha256(f"{source}\0{text}".encode()).hexdigest()[:32]
             id += f"-{passage.number}" if id in entries else ""
             data: dict[str, Any] = {
@@ -101,7 +100,8 @@ class Store(Index):
                 "page": passage.page,
                 "headings": passage.headings,
             }
-            entries[id] = Entry(id, text, "passage", data=data, labels=(source,))
+            about = [ABOUT + subject for subject in sorted(subjects_of(passage))]
+            entries[id] = Entry(id, text, "passage", data=data, labels=(source, *about))
         if gone := [id for id in self.ids_labelled(source) if id not in entries]:
             self.remove(gone)
         self.add(entries.values())
@@ -118,7 +118,8 @@ def passage_of(entry: Entry) -> Passage:
 @cache
 def reader_version() -> str:
     """A digest of the code and the libraries that make passages: no one has to remember to raise a number."""
-    digest = hashlib.sha256(" ".join(map(version, ("pypdfium2", "lxml", "markdown-it-py"))).encode())
+    libraries = ("pypdfium2", "python-docx", "python-pptx", "lxml", "markdown-it-py")
+    digest = hashlib.sha256(" ".join(map(version, libraries)).encode())
     readers = Path(__file__).parents[2] / "files"
     for folder in (readers / "documents", readers / "markup", readers / "text", Path(__file__).parent):
         for source in sorted(folder.rglob("*.py")):

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
+from ramify.recall.passages.cutting import Passage
+
 
 class Citation(BaseModel):
     source: str
@@ -22,6 +24,17 @@ class Claim(BaseModel):
     citation: Citation
 
 
+class Work(BaseModel):
+    """A cited document, as it describes itself."""
+
+    source: str
+    title: str
+    authors: list[str] = []
+    date: str | None = None
+    doi: str | None = None
+    arxiv_id: str | None = None
+
+
 class Finding(BaseModel):
     question: str
     answer: str | None = None
@@ -30,6 +43,15 @@ class Finding(BaseModel):
     conflicts: list[Claim] = []
     """What other sources say instead."""
     parts: list["Finding"] = []
+    gap: str | None = None
+    """Why there is no answer, if more is known than that."""
+    is_hopeless: bool = False
+    """No split could help."""
+    passages: list[Passage] = []
+    """Those that its claims quote."""
+    works: list[Work] = []
+    """The pages that a search of the web found."""
+    warnings: list[str] = []
 
     def walk(self) -> Iterator["Finding"]:
         """Its parts come first, as they were found first."""
@@ -52,17 +74,6 @@ class Table(BaseModel):
     rows: list[list[Cell]]
 
 
-class Work(BaseModel):
-    """A cited document, as it describes itself."""
-
-    source: str
-    title: str
-    authors: list[str] = []
-    date: str | None = None
-    doi: str | None = None
-    arxiv_id: str | None = None
-
-
 class Report(BaseModel):
     goal: str
     answer: str
@@ -71,3 +82,17 @@ class Report(BaseModel):
     table: Table | None = None
     works: list[Work] = []
     warnings: list[str] = []
+    dropped: int = 0
+    """Values that failed their check."""
+
+    @property
+    def is_answered(self) -> bool:
+        return self.table is not None or (self.finding is not None and self.finding.answer is not None)
+
+    def sources(self) -> list[str]:
+        """Those that it cites."""
+        parts = self.finding.walk() if self.finding else ()
+        cited = [claim.citation for part in parts for claim in (*part.claims, *part.conflicts)]
+        cells = [cell for row in self.table.rows for cell in row] if self.table else []
+        cited += [cell.citation for cell in cells if cell.citation]
+        return [*dict.fromkeys(citation.source for citation in cited)]

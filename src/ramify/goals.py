@@ -1,0 +1,34 @@
+"""The shape of a goal, as far as its English wording shows it."""
+
+import re
+
+_ORDER_TO_MAKE = re.compile(
+    r"(^|[.;,] |\band |\bthen )(please |can you |could you )?"
+    r"((translate|draft) (an?|the|it|them|this|these|me)|"
+    r"(write|make|create) (me |us )?an? (\w+ ){0,2}"
+    r"(email|letter|memo|note|paragraph|script))\b",
+    re.IGNORECASE,
+)
+_ASKS = r"(?:(?:by|in|to|for|from|since) )?(?:what|how|why|when|where|who|which)\b"
+_NEXT_QUESTION = re.compile(rf"(?<=\?)\s+(?:[Aa]nd )?(?=[^?]+\?)|[,;]? and (?={_ASKS})")
+_POINTS_BACK = re.compile(r"\b(it|its|that|this|they|them|their|those|these|then|he|she|him|his|her)\b", re.I)
+
+
+def orders_writing(goal: str) -> bool:
+    """Such as a letter or a translation, which takes the general lead."""
+    return bool(_ORDER_TO_MAKE.search(goal.strip()))
+
+
+def questions_in(goal: str) -> list[str]:
+    """`How did it change, and what did it cost?` has two."""
+    goal = " ".join(goal.split())
+    first, *others = (part.strip() for part in _NEXT_QUESTION.split(goal))
+    if not others or not (first.endswith("?") or re.match(_ASKS, first, re.IGNORECASE)):
+        return [goal]
+    return [f"{part[0].upper()}{part[1:].rstrip('?.')}?" for part in (first, *others) if part.strip("?. ")]
+
+
+def points_back(question: str) -> bool:
+    """Whether it may lean on what was said before it."""
+    is_a_fragment = len(question.split()) < 4 or re.match(r"(and|what about|how about)\b", question, re.I)
+    return bool(is_a_fragment or _POINTS_BACK.search(question))

@@ -1,0 +1,67 @@
+"""From what a model says to the sentences that it rests on. Code picks every quote, so none is invented."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+
+import ramify
+from ramify.recall.terms import terms
+from ramify.teams.research.excerpts import Sentence, shown
+from ramify.teams.research.findings import Citation
+from ramify.teams.research.prompts import CHECKING
+from ramify.teams.research.sources import Sources
+from ramify.words import NUMBERS
+
+SUPPORTED = 0.4
+"""The least `support` that a claim needs."""
+_ENOUGH = 0.5
+_FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
+
+
+def sentences_for(statement: str, sentences: Sequence[Sentence], most: int = 2) -> list[Sentence]:
+    """The fewest that hold its words. None, if they lack half of those, or any of its figures."""
+    wanted = set(terms(statement))
+    left, chosen = set(wanted), list[Sentence]()
+    while left and sentences and len(chosen) < most:
+        best = max(sentences, key=lambda one: _overlap(left, one))
+        gain = left & best.terms
+        if not gain or (chosen and len(gain) < 2 and not any(map(str.isdigit, gain))):
+            break
+        chosen.append(best)
+        left -= best.terms | set(terms(best.passage.context))
+    is_held = len(left) <= (1 - _ENOUGH) * len(wanted) and figures_in(statement) <= figures_in(shown(chosen))
+    return chosen if is_held else []
+
+
+def share_within(text: str, source: str) -> float:
+    """Of its terms. With a figure that the source lacks, it is 0."""
+    if not figures_in(text) <= figures_in(source):
+        return 0.0
+    words = {term for term in terms(text) if not term.isdigit()}
+    if not words:
+        return float(bool(figures_in(text)) or text.casefold() in source.casefold())
+    return len(words.intersection(terms(source))) / len(words)
+
+
+def figures_in(text: str) -> set[str]:
+    """`1,000` is `1000`, and `three` is `3`. `One` is too often no figure."""
+    written = {re.sub(r",(?=\d{3}\b)", "", one).lstrip("0") for one in _FIGURE.findall(text)}
+    spelled = {str(NUMBERS.index(word)) for word in re.findall(r"\w+", text.lower()) if word in NUMBERS[2:]}
+    return written | spelled
+
+
+async def support(claim: str, quotes: Sequence[Sentence]) -> float:
+    """How likely a model that sees only the quotes finds it that they show the claim."""
+    asked = ramify.Message(role="user", content=f"{shown(quotes)}\n\nClaim: {' '.join(claim.split())}")
+    return (await ramify.choose([*CHECKING, asked], ["yes", "no"]))["yes"]
+
+
+async def quoted(sentences: Sequence[Sentence], sources: Sources) -> list[Citation | None]:
+    """Each is looked for again in its source's whole text."""
+    return await asyncio.to_thread(lambda: [sources.cite(one.text, one.passage) for one in sentences])
+
+
+def _overlap(wanted: set[str], sentence: Sentence) -> tuple[float, int]:
+    """A title counts too, since `It opened in 1911` does not say what opened."""
+    by_title = wanted.intersection(terms(sentence.passage.context))
+    return len(wanted & sentence.terms - by_title) + 0.9 * len(by_title), -len(sentence.text)
