@@ -16,7 +16,7 @@ from ramify.kernel.task import Task
 
 GENERAL_LEAD = "lead"
 JOINT_LEAD = "joint"
-_LEADS = {GENERAL_LEAD: "ramify.dispatch.lead:team", JOINT_LEAD: "ramify.dispatch.joint:team"}
+_LEADS = {GENERAL_LEAD: "ramify.dispatch.lead:team", JOINT_LEAD: "ramify.dispatch.joint.lead:team"}
 
 Fit = Literal["only", "all", "part", "none"]
 """How much of a job a team can do. "only" is all of it, on files that no other team understands."""

@@ -82,6 +82,8 @@ class Report(BaseModel):
     table: Table | None = None
     works: list[Work] = []
     warnings: list[str] = []
+    workings: list[str] = []
+    """How an answer that no quote supports was got from tables."""
     dropped: int = 0
     """Values that failed their check."""
 

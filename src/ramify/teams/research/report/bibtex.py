@@ -33,7 +33,11 @@ def as_bibtex(works: list[Work]) -> str:
     """Empty when none of them is a paper. Two copies of one paper get one entry."""
     papers: dict[str, Work] = {}
     for work in works:
-        if work.doi or work.arxiv_id or (_authors(work) and work.date):
+        if (
+            work.doi
+            or work.arxiv_id
+            or (_authors(work) and work.date and not work.source.lower().endswith((".eml", ".mbox")))
+        ):
             papers.setdefault((work.doi or "").lower() or work.arxiv_id or work.source, work)
     entries: dict[str, str] = {}
     for paper in papers.values():

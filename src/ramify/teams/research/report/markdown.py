@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from ramify.files.writing.markdown import prose
 from ramify.teams.research.findings import Citation, Table
 from ramify.teams.research.report.evidence import Cited, around_quote, statement_of
-from ramify.teams.research.report.outline import CONFLICTS, NOT_FOUND, Outline, Section, is_its_quote
+from ramify.teams.research.report.outline import (
+    CONFLICTS,
+    NOT_FOUND,
+    WORKINGS,
+    Outline,
+    Section,
+    is_its_quote,
+)
 
 
 def as_markdown(outline: Outline) -> str:
@@ -21,6 +28,9 @@ def _blocks(outline: Outline) -> Iterator[str]:
         yield "\n".join(_table(outline, report.table))
     for section in outline.sections:
         yield from _section(section)
+    if report.workings:
+        yield f"## {WORKINGS}"
+        yield from map(prose, report.workings)
     if outline.citations.all:
         yield "## Citations"
     for cited in outline.citations.all:

@@ -11,6 +11,7 @@ from ramify.teams.research.report.sources import Sources
 NOT_FOUND = "not found"
 NOT_SAID = "The sources do not say."
 CONFLICTS = "Conflict: other sources say"
+WORKINGS = "From the tables"
 _DEEPEST_HEADING = 6
 
 

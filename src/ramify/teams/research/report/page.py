@@ -12,6 +12,7 @@ from ramify.teams.research.report.outline import (
     CONFLICTS,
     NOT_FOUND,
     NOT_SAID,
+    WORKINGS,
     Outline,
     Section,
     is_its_quote,
@@ -31,6 +32,9 @@ def _parts(outline: Outline) -> Iterator[str]:
         yield from _table(outline, report.table)
     for section in outline.sections:
         yield from _section(section)
+    if report.workings:
+        yield f"<h2>{WORKINGS}</h2>"
+        yield from (f'<p dir="auto">{_text(text)}</p>' for text in report.workings)
     if outline.citations.all:
         yield '<h2 class="citations">Citations</h2>'
     yield from (_citation(outline, cited) for cited in outline.citations.all)
