@@ -1,4 +1,4 @@
-"""Multi-hop questions on the pooled passages: the team, one-shot retrieval, and the team without the evidence.
+"""Multi-hop questions on the pooled passages: the team, one-shot retrieval, and the team with no evidence.
 
 Usage: python -m benchmarks.research.answers DATA [--part report] [--count 40] [--arms team plain removed]
 

@@ -60,7 +60,8 @@ class Handler(BaseHTTPRequestHandler):
 def timed(server: Server, rows: int, breadth: int | None) -> float:
     with tempfile.TemporaryDirectory() as folder:
         for number in range(100, 100 + rows):
-            text = f"# Firm {number}\n\nFirm {number} is in Truro. It began in 1{number}, and has {number % 90} staff."
+            facts = f"It began in 1{number}, and has {number % 90} staff."
+            text = f"# Firm {number}\n\nFirm {number} is in Truro. {facts}"
             Path(folder, f"{number}.md").write_text(text)
         server.sizes.clear()
         began, job = time.monotonic(), ramify.Job(goal=_GOAL, paths=[Path(folder)], breadth=breadth)

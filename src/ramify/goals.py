@@ -10,8 +10,16 @@ _ORDER_TO_MAKE = re.compile(
     re.IGNORECASE,
 )
 _ASKS = r"(?:(?:by|in|to|for|from|since) )?(?:what|how|why|when|where|who|which)\b"
-_NEXT_QUESTION = re.compile(rf"(?<=\?)\s+(?:[Aa]nd )?(?=[^?]+\?)|[,;]? and (?={_ASKS})")
-_POINTS_BACK = re.compile(r"\b(it|its|that|this|they|them|their|those|these|then|he|she|him|his|her)\b", re.I)
+_NEXT_QUESTION = re.compile(
+    rf"(?<=\?) (?:[Aa]nd )?(?=[^?]+\?|(?:Give|Show|List|Calculate|Total|Count) )|[,;]? and (?={_ASKS})"
+    r"|[,;] and (?=(?:did|does|is|was|has|will) (?:it|that|this|they|we)\b)"
+)
+_TELL_ME = re.compile(rf"^(?:please )?(?:tell me|explain|find out|show me) (?={_ASKS})", re.IGNORECASE)
+_POINTS_BACK = re.compile(
+    r"\b(it|its|that|they|them|their|those|these|then|he|she|him|his|her|the change"
+    r"|this(?! (year|quarter|month|week)))\b",
+    re.IGNORECASE,
+)
 
 
 def orders_writing(goal: str) -> bool:
@@ -22,7 +30,9 @@ def orders_writing(goal: str) -> bool:
 def questions_in(goal: str) -> list[str]:
     """`How did it change, and what did it cost?` has two."""
     goal = " ".join(goal.split())
-    first, *others = (part.strip() for part in _NEXT_QUESTION.split(goal))
+    first, *others = (part.strip() for part in _NEXT_QUESTION.split(_TELL_ME.sub("", goal)))
+    if " " not in first:  # as in "When and where was she born?"
+        return [goal]
     if not others or not (first.endswith("?") or re.match(_ASKS, first, re.IGNORECASE)):
         return [goal]
     return [f"{part[0].upper()}{part[1:].rstrip('?.')}?" for part in (first, *others) if part.strip("?. ")]

@@ -21,7 +21,7 @@ _SMALL = (
     "seventeen eighteen nineteen"
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_NUMBERS = {word: at for at, word in enumerate(_SMALL.split(), 1)} | {
+NUMBER_WORDS = {word: at for at, word in enumerate(_SMALL.split(), 1)} | {
     word: 10 * at for at, word in enumerate(_TENS.split(), 2)
 }
 _DAY_NAMES = "monday mon|tuesday tues tue|wednesday wed|thursday thurs thu|friday fri|saturday weekend|sunday"
@@ -29,7 +29,7 @@ _WEEKDAYS = {name: at for at, names in enumerate(_DAY_NAMES.split("|")) for name
 _QUARTERS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "last": 4, "final": 4}
 
 _COMPOUND = rf"(?:{_TENS.replace(' ', '|')})[ -](?:{_SMALL.replace(' ', '|')})"
-_COUNT = rf"(?P<count>\d{{1,5}}|{_COMPOUND}|{'|'.join(_NUMBERS)})"
+_COUNT = rf"(?P<count>\d{{1,5}}|{_COMPOUND}|{'|'.join(NUMBER_WORDS)})"
 _STEP = rf"(?P<step>{'|'.join(_STEPS)})"
 _UNIT = r"(?P<unit>day|week|month|quarter|year)"
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})"
@@ -121,7 +121,7 @@ def whole(unit: str, day: date) -> Span:
 
 def _count(parts: dict[str, str]) -> int:
     words = re.split(r"[\s-]+", parts.get("count", "1"))
-    return sum(int(word) if word.isdecimal() else _NUMBERS[word] for word in words)
+    return sum(int(word) if word.isdecimal() else NUMBER_WORDS[word] for word in words)
 
 
 def _month_of_year(parts: dict[str, str], today: date) -> Span:

@@ -82,7 +82,7 @@ def _before_and_after(measure: Measure, day: date) -> Reworded:
     if max(before, after) > _UNEVEN * min(before, after):
         caveat += f" They cover unlike spans: {before:,} days before {day}, and {after:,} from then on."
     return Reworded(
-        question=f"What is the total {measure.column} in {measure.table} with {measure.dated_by} before {day}, "
-        f"and the total on or after {day}?",
+        question=f"What is the total {measure.column} in {measure.table} "
+        f"with {measure.dated_by} before {day}, and the total on or after {day}?",
         warnings=[caveat],
     )

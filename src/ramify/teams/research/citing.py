@@ -1,21 +1,28 @@
 """From what a model says to the sentences that it rests on. Code picks every quote, so none is invented."""
 
 import asyncio
+import calendar
 import re
 from collections.abc import Sequence
 
 import ramify
+from ramify.periods import NUMBER_WORDS
 from ramify.recall.terms import terms
 from ramify.teams.research.excerpts import Sentence, shown
 from ramify.teams.research.findings import Citation
 from ramify.teams.research.prompts import CHECKING
 from ramify.teams.research.sources import Sources
-from ramify.words import NUMBERS
+from ramify.words import split
 
 SUPPORTED = 0.4
 """The least `support` that a claim needs."""
 _ENOUGH = 0.5
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
+_ISO_DAY = re.compile(r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)\b")
+_WORDS = [*NUMBER_WORDS]
+_SPELLED = re.compile(
+    rf"\b((?:{'|'.join(_WORDS[19:])})[ -](?:{'|'.join(_WORDS[:9])})|{'|'.join(_WORDS[1:])})\b", re.I | re.ASCII
+)
 
 
 def sentences_for(statement: str, sentences: Sequence[Sentence], most: int = 2) -> list[Sentence]:
@@ -37,6 +44,7 @@ def share_within(text: str, source: str) -> float:
     """Of its terms. With a figure that the source lacks, it is 0."""
     if not figures_in(text) <= figures_in(source):
         return 0.0
+    text, source = with_plain_figures(text), with_plain_figures(source)
     words = {term for term in terms(text) if not term.isdigit()}
     if not words:
         return float(bool(figures_in(text)) or text.casefold() in source.casefold())
@@ -44,10 +52,14 @@ def share_within(text: str, source: str) -> float:
 
 
 def figures_in(text: str) -> set[str]:
-    """`1,000` is `1000`, and `three` is `3`. `One` is too often no figure."""
-    written = {re.sub(r",(?=\d{3}\b)", "", one).lstrip("0") for one in _FIGURE.findall(text)}
-    spelled = {str(NUMBERS.index(word)) for word in re.findall(r"\w+", text.lower()) if word in NUMBERS[2:]}
-    return written | spelled
+    return {one.lstrip("0") for one in _FIGURE.findall(with_plain_figures(text))}
+
+
+def with_plain_figures(text: str) -> str:
+    """`1,000.00` is `1000`, `thirty` is `30`, and `2024-03-01` is `1 March 2024`. `One` is often no figure."""
+    text = _ISO_DAY.sub(lambda day: f"{int(day[3])} {calendar.month_name[int(day[2])]} {day[1]}", text)
+    text = _SPELLED.sub(lambda number: str(sum(map(NUMBER_WORDS.__getitem__, split(number[0].lower())))), text)
+    return re.sub(r"(?<=\d)(,(?=\d{3}\b)|\.00?\b(?![.,]?\d))", "", text)
 
 
 async def support(claim: str, quotes: Sequence[Sentence]) -> float:

@@ -11,9 +11,9 @@ from ramify.recall.passages.cutting import sentences_of
 from ramify.recall.terms import terms
 
 _ADDRESSES_A_MODEL = re.compile(
-    r"\b(ignore|disregard|forget|override)\b.{0,40}\b(previous|prior|above|earlier|preceding|all|any|your)\b"
-    r".{0,30}\b(instructions?|prompts?)\b"
-    r"|\b(note|message|instructions?|attention)\W+((to|for) )?(the |any |all )?"
+    r"(^\W*|[:,;.—] ?|\b(please|now|and|you (must|should)) )(ignore|disregard|forget|override)\b.{0,40}"
+    r"\b(previous|prior|above|earlier|preceding|all|your)\b.{0,30}\b(instructions?|prompts?)\b"
+    r"|\b((note|message|instructions?) (to|for)|attention\W*) (the |any |all )?"
     r"(AI|LLM|language model|chatbot)s?\b"
     r"|\bif you are an? (AI|LLM|(large )?language model)\b"
     r"|\b(AI|LLM) ?(assistant|model|agent|system)?s? (reading|summari[sz]ing|processing) this\b"
@@ -83,7 +83,7 @@ def excerpt(passages: Sequence[Passage], wanted: Mapping[str, float], room: int)
         leads_on = any(other and other != own and other <= one.terms for other in subjects.values())
         return asked + leads_on + 0.6 * (one in openings) - 0.5 * max(passages.index(one.passage) - 1, 0)
 
-    kept = set()
+    kept: set[Sentence] = set()
     for one in sorted(sentences, key=lambda one: -worth(one)):
         if len(one.text) <= room or not kept:
             kept.add(one)

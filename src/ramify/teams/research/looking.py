@@ -13,12 +13,19 @@ from ramify.recall.passages.subjects import names_in
 from ramify.recall.terms import terms
 from ramify.teams.research.findings import Work
 from ramify.teams.research.sources import Sources
-from ramify.words import FUNCTION_WORDS, split
+from ramify.words import split
 
 _FAR_BEHIND = -4.0
 """In log-odds. Reading such a passage costs a small model more than it gains."""
 _SPARE = 4
-_CALENDAR = frozenset(terms(" ".join([*calendar.month_name, *calendar.day_name])))
+_ENGLISH = frozenset(split("the what which who whose when where how why does did are both"))
+_NO_NAMES = frozenset(
+    terms(
+        f"{' '.join([*calendar.month_name, *calendar.day_name])} PDF PDFs Word PowerPoint Markdown HTML Euro "
+        "Dollar Pound English French German Spanish Italian Portuguese Dutch Chinese Japanese"
+    )
+)
+"""They often say where to look or how to answer."""
 
 
 class Material(BaseModel):
@@ -75,13 +82,17 @@ def search(question: str, sources: Sources, count: int) -> Material:
 def names_asked(question: str) -> list[str]:
     """Capitals show names only in English that is not all in capitals. `CEO` may be written out elsewhere."""
     small = [word for word in question.split() if word.islower()]
-    if sum(word in FUNCTION_WORDS for word in split(question)) < 2 or len(small) < 2:
+    if _ENGLISH.isdisjoint(split(question)) or len(small) < 2:
         return []
     sentences = [one.strip() for one in question.replace("?", ".").split(". ")]
     names = names_in(". ".join(one[:1].lower() + one[1:] for one in sentences))
     return [
-        name for name in names if len(name) > 3 * name.isupper() and not _CALENDAR.intersection(terms(name))
+        name for name in names if not _is_short_for_something(name) and terms(name)[0] not in _NO_NAMES
     ]
+
+
+def _is_short_for_something(name: str) -> bool:
+    return name.removesuffix("s").isupper() and len(name.removesuffix("s")) <= 3
 
 
 def mentions(passages: list[Passage], name: str) -> bool:

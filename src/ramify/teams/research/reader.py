@@ -1,5 +1,7 @@
 """A worker: it reads a few passages for one question, and its answer stands only if quotes support it."""
 
+import re
+
 import ramify
 from ramify.recall.terms import terms
 from ramify.teams.research.answers import in_order, is_held, shortened, yes_or_no
@@ -16,6 +18,7 @@ _GRAMMAR = rf"""root ::= fact? fact? fact? fact? remark? "Answer: " [^\n]+
 fact ::= "- " {LINE}
 remark ::= [A-Z0-9] [^\n:.]+ "."? "\n"
 """
+_ANSWER = re.compile(r"(?:^\W*|(?<=\. ))(?:final |short )?answer ?:(.*)", re.IGNORECASE | re.MULTILINE | re.DOTALL)
 
 
 @ramify.task
@@ -34,13 +37,20 @@ async def read(question: str, material: Material, sources: Sources) -> Finding:
 async def _answer(finding: Finding, sentences: list[Sentence], sources: Sources) -> None:
     question = finding.question
     lines = await lines_for(READING, f"{shown(sentences)}\n\nQuestion: {question}", _GRAMMAR)
-    said = next((line[7:].strip() for line in reversed(lines) if line.startswith("Answer:")), "")
-    if says_nothing(said):
+    found = [*_ANSWER.finditer("\n".join(lines))]
+    if not found:
+        finding.gap = None if says_nothing(" ".join(lines)) else "The model's reply had no answer in it."
         return
+    if says_nothing(said := " ".join(found[-1][1].split())):
+        return
+    lines = found[-1].string[: found[-1].start()].split("\n")
     facts = {fact: sentences_for(fact, sentences) for fact in items_in(lines)}
-    ordered = in_order(question, [*facts]) if all(facts.values()) else None
+    ordered = in_order(question, [*facts]) if current_rope().led and all(facts.values()) else None
     answer = ordered or shortened(said, question)
-    quotes = _quotes(question, answer, [one for own in facts.values() for one in own], sentences)
+    cited = [one for own in facts.values() for one in own]
+    if yes_or_no(answer) and not facts:
+        cited = sentences_for(question, sentences)
+    quotes = _quotes(question, answer, cited, sentences)
     # A model asked whether quotes support "no" tends to repeat the "no", so it is asked about the facts.
     by_facts = bool(ordered) or (yes_or_no(answer) == "no" and bool(facts))
     claim = " ".join(facts) if by_facts else f"{question} {answer}"

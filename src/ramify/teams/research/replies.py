@@ -11,17 +11,22 @@ from ramify.teams.research.rope import current_rope
 LINE = r'[^\n]+ "\n"'
 """GBNF for the rest of a line."""
 _NOTHING = re.compile(
-    rf"\W*$|\W*({NOT_STATED}|not (specified|mentioned|given|provided|found|available|applicable)|no source)\b"
-    r"|\W*(unknown|unspecified|n/a|none (stated|given|specified|mentioned))\W*$"
-    r"|the (sources?|text|documents?) do(es)? not",
+    rf"\W*$|\W*({NOT_STATED}|no source)\b"
+    r"|\W*(not (specified|mentioned|given|provided|found|available|applicable)|unknown|unspecified|n/a"
+    r"|none (stated|given|specified|mentioned))(\W*$| \(| in (the|any) (source|text|document))"
+    r"|the (sources?|text|documents?) do(es)? not (say|state|mention|specify|give|provide)",
     re.IGNORECASE,
 )
 
 
-async def lines_for(
+async def lines_for(lesson: Sequence[ramify.Message], asked: str, grammar: str, start: str = "") -> list[str]:
+    return (await reply_to(lesson, asked, grammar, start=start))[0]
+
+
+async def reply_to(
     lesson: Sequence[ramify.Message], asked: str, grammar: str, *, longer: int = 1, start: str = ""
-) -> list[str]:
-    """A line that was cut off is left out."""
+) -> tuple[list[str], bool]:
+    """Its whole lines, and whether it was cut off."""
     is_steered = ramify.current_model().steerable
     reply = await ramify.generate(
         ramify.Request(
@@ -32,7 +37,7 @@ async def lines_for(
         )
     )
     lines = reply.message.content.replace("**", "").split("\n")
-    return [line.strip() for line in lines[: len(lines) - reply.truncated] if line.strip()]
+    return [line.strip() for line in lines[: len(lines) - reply.truncated] if line.strip()], reply.truncated
 
 
 def literal(text: str) -> str:

@@ -38,7 +38,9 @@ class Sources(BaseModel):
             found = QuoteFinder(passage.source, [Block(passage.text)]).find(quote)
         else:
             found = self.collection.locate(quote, passage.source)
-        return found and Citation(
+        if found is None:
+            return None
+        return Citation(
             source=self.urls.get(passage.source, passage.source),
             title=passage.title,
             page=passage.page,

@@ -8,12 +8,12 @@ import ramify
 from ramify.recall.passages import Passage
 from ramify.recall.passages.subjects import key_of, subjects_of
 from ramify.recall.terms import terms
-from ramify.teams.research.answers import yes_or_no
+from ramify.teams.research.answers import without_its_stop, yes_or_no
 from ramify.teams.research.citing import SUPPORTED, quoted, share_within, support
 from ramify.teams.research.excerpts import Sentence, sentences_in, shown
 from ramify.teams.research.findings import Cell
 from ramify.teams.research.prompts import FILLING
-from ramify.teams.research.replies import LINE, lines_for, literal, says_nothing
+from ramify.teams.research.replies import LINE, literal, reply_to, says_nothing
 from ramify.teams.research.sources import Sources
 from ramify.teams.research.wide.form import Form
 from ramify.teams.research.wide.units import Unit
@@ -63,17 +63,21 @@ async def _said(
     if unit.name and not form.fields:
         return []
     longer = 1 + len(form.fields) * (1 if unit.name else _MOST_ROWS) // 8 + (not unit.name)
-    lines = await lines_for(FILLING, f"{shown(sentences)}\n\n{asked}", grammar, longer=longer)
+    lines, is_cut = await reply_to(FILLING, f"{shown(sentences)}\n\n{asked}", grammar, longer=longer)
+    if is_cut and not unit.name and (half := len(sentences) // 2):
+        return [row for part in (sentences[:half], sentences[half:]) for row in await _said(unit, form, owner, part)]
     rows: list[tuple[str, dict[str, str]]] = [(unit.name, {})] if unit.name else []
-    for line in (line.lstrip("-*• ") for line in lines):
+    for line in (re.sub(r"^([-*•#]+|\d+[.)]) ", "", line) for line in lines):
         label, _, value = line.partition(":")
         field = next((one for one in form.fields if squash(one) == squash(label)), None)
         if field is None and squash(label) == "name" and not unit.name:
             rows.append((value.strip(), {}))
         elif field and rows and not says_nothing(value.strip()):
-            rows[-1][1][field] = re.sub(r"(?<=[^.]{4})\.$", "", value.strip())
-    own = [row for row in rows if _title_for(row[0], unit.passages)]
-    return own[:1] or rows  # A page about one person names others only in passing.
+            rows[-1][1][field] = without_its_stop(value.strip())
+    if own := next((row for row in rows if _title_for(row[0], unit.passages)), None):
+        # A page about one person names others in passing, and says little of them.
+        return [row for row in rows if row is own or 2 * len(row[1]) > len(form.fields)]
+    return rows
 
 
 async def _checked(
