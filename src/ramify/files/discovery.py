@@ -22,7 +22,7 @@ _SUFFIXES: dict[Format, set[str]] = {
     "sqlite": {".sqlite", ".sqlite3", ".db", ".db3"},
     "duckdb": {".duckdb", ".ddb"},
 }
-DEFINITIONS = {"readme.md", "notes.md"}
+_DEFINITIONS = {"readme.md", "notes.md"}
 _DOCUMENTS = {".md", ".rst", ".tex", ".eml", ".py", ".js", ".ts", ".java", ".c", ".go", ".rs", ".sh"}
 _RECIPE = "recipe.toml"
 _COMPANIONS = ("-wal", "-shm", "-journal", ".wal", "Thumbs.db", "desktop.ini")
@@ -61,7 +61,7 @@ def find_files(paths: Sequence[Path]) -> Found:
             seen.add(file.resolve())
             if (printable := str(file).encode(errors="backslashreplace").decode()) != str(file):
                 found.skipped.append(f"Skipped {printable}: its path is not valid UTF-8. Rename it.")
-            elif file.name.lower() in DEFINITIONS:
+            elif file.name.lower() in _DEFINITIONS:
                 found.definitions.append(file)
             elif file.name == _RECIPE:
                 found.skipped.append(f"Skipped {file.name}: it is a recipe, which `ramify rerun` runs.")
@@ -80,7 +80,7 @@ def holds_only_documents(paths: Sequence[Path]) -> bool:
     files = [file for path in paths for file in (walk(path, []) if path.is_dir() else [path])]
     pages = [file for file in files if _is_page(file)]
     has_documents = bool(pages) or any(
-        file.suffix.lower() in _DOCUMENTS and file.name.lower() not in DEFINITIONS for file in files
+        file.suffix.lower() in _DOCUMENTS and file.name.lower() not in _DEFINITIONS for file in files
     )
     named_others = any(
         path.is_file() and path.suffix.lower() not in _DOCUMENTS and not _is_page(path) for path in paths

@@ -8,13 +8,21 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ramify.files.discovery import DEFINITIONS, format_by_name, walk
+import regex
+
+from ramify.files.discovery import format_by_name, walk
 from ramify.files.documents.formats import has_document_name
 from ramify.files.markup.recognising import holds_table
 from ramify.files.own_results import own_results
 
 _SAMPLE_BYTES = 8192
-_SENTENCE_OR_FIELD = re.compile(r"\w\s\w+\W?[.!?](\s|$)|[。！？]|^[^\W\d][\w ]+: \S", re.MULTILINE)
+_PROSE = regex.compile(
+    r"\w\s\w+\W?[.!?](\s|$)|[。！？।]|^[^\W\d][\w ]+: \S|^[-*•] \w+ \w|^(\S+ ){7}\S|\p{Thai}{30}",
+    regex.MULTILINE,
+)
+_ABOUT_THE_DATA = re.compile(r"(readme|notes|licen[cs]e|changelog|citation|codebook)(\.(md|txt|rst))?", re.I)
+_NOT_PROSE = re.compile(r"<(table|script|style)\b.{0,200000}?</\1>|<[^<>]*>", re.IGNORECASE | re.DOTALL)
+_SENTENCES_IN_AN_ARTICLE = 12
 
 
 @dataclass(frozen=True)
@@ -26,7 +34,7 @@ class Sorted:
 
 
 def sort_paths(paths: Sequence[Path]) -> Sorted:
-    """Beside tables, a notes.md or a README.md is their definitions, and no document."""
+    """Beside tables, a README or a notes.md is about them, and no document. A web page may be both."""
     contents = {path: _files_in(path) for path in paths}
     prose = {file for files in contents.values() for file in files if is_document(file)}
     tabular = {
@@ -35,7 +43,8 @@ def sort_paths(paths: Sequence[Path]) -> Sorted:
         for file in files
         if file not in prose and (file == path or format_by_name(file.name) or file.suffix.lower() == ".zip")
     }
-    notes = {file for file in prose if tabular and file.name.lower() in DEFINITIONS}
+    notes = {file for file in prose if tabular and _ABOUT_THE_DATA.fullmatch(file.name)}
+    prose |= {file for file in tabular if format_by_name(file.name) == "html" and _is_an_article(file)}
     found = Sorted([], [])
     for path, files in contents.items():
         has_tables, documents = not tabular.isdisjoint(files), prose.intersection(files) - notes
@@ -70,6 +79,13 @@ def _files_in(path: Path) -> list[Path]:
     return [file for file in files if file not in results] or files
 
 
+def _is_an_article(page: Path) -> bool:
+    with suppress(OSError), page.open("rb") as stream:
+        text = _NOT_PROSE.sub(" ", stream.read(2**18).decode(errors="replace"))
+        return len(re.findall(r"[a-z] [a-z]+[.!?]\s", text)) >= _SENTENCES_IN_AN_ARTICLE
+    return False
+
+
 def _is_prose(file: Path) -> bool:
     if not file.is_file():
         return False
@@ -80,8 +96,8 @@ def _is_prose(file: Path) -> bool:
         return True
     text = start.decode("utf-16" if start[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8", "replace")
     lines = [line for line in text.splitlines() if line.strip()]
-    is_wordy = 2 * sum(map(str.isalpha, text)) > len("".join(text.split()))
-    if not is_wordy or not _SENTENCE_OR_FIELD.search(text):
+    is_wordy = 2 * len(regex.findall(r"[\p{L}\p{M}]", text)) > len("".join(text.split()))
+    if not is_wordy or not _PROSE.search(text):
         return False
     return not any(_is_a_grid(lines, delimiter) for delimiter in ",;\t|")
 
@@ -93,5 +109,6 @@ def _is_a_grid(lines: list[str], delimiter: str) -> bool:
         width, count = Counter(map(len, rows)).most_common(1)[0]
         header = next(row for row in rows if len(row) == width)
         is_named = all(len(cell.split()) <= 4 for cell in header) and not header[-1].endswith(".")
-        return width > 1 and count >= max(2, 0.7 * len(rows)) and is_named
+        is_tabbed = delimiter == "\t" and bool(header[0])
+        return width > 1 and count >= max(2, 0.7 * len(rows)) and (is_named or is_tabbed)
     return False

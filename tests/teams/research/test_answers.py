@@ -15,6 +15,8 @@ from ramify.teams.research.excerpts import excerpt
         ("What river runs through the old town?", "The Lys runs through the old town.", "The Lys"),
         ("Who is the head of the Ghent office?", "The head of the Ghent office is Ada Moran.", "Ada Moran"),
         ("Is it open?", "Yes, it is open.", "yes"),
+        ("Which invoice?", "No. 4471", "No. 4471"),
+        ("Is it allowed?", "Yes, but only with a receipt", "Yes, but only with a receipt"),
         ("Who makes it?", "Oakes Inc.", "Oakes Inc."),
         ("Which film won?", "No Way Home", "No Way Home"),
         (
@@ -33,6 +35,7 @@ def test_code_says_which_came_first():
     assert in_order("Which is older, Fenwick Bridge or Dunmore Tunnel?", facts) == "Dunmore Tunnel"
     assert in_order("Which opened later, Fenwick Bridge or Dunmore Tunnel?", facts) == "Fenwick Bridge"
     assert in_order("Which is longer, Fenwick Bridge or Dunmore Tunnel?", facts) is None
+    assert in_order("Which earned more in its first year, Fenwick Bridge or Dunmore Tunnel?", facts) is None
 
 
 @pytest.mark.parametrize(
@@ -42,6 +45,9 @@ def test_code_says_which_came_first():
         ("What is the fee?", "$120", False),
         ("How long is it?", "3 days", True),
         ("How many years passed?", "21 years", True),
+        ("How long is it?", "21 days", False),
+        ("How many warehouses are there?", "7", False),
+        ("What is the fee?", "$1,200.00", True),
         ("When did it open?", "21", False),
         ("Who runs it?", "Ada Moran", False),
     ],
@@ -51,13 +57,17 @@ def test_an_answer_must_be_in_its_quotes(question, answer, held):
 
 
 def test_a_fuller_value_agrees_and_another_figure_does_not():
-    assert agree("90 days", "90 days' written notice") and not agree("90 days", "60 days")
+    assert agree("90 days", "90 days' written notice") and agree("1 March 2024", "2024-03-01")
+    for pair in ("90 days|60 days", "refundable|not refundable", "$5|€5", "-5%|5%", "3/4/2024|4/3/2024"):
+        assert not agree(*pair.split("|"))
+    assert not agree("30 days", "30 business days")
 
 
 @pytest.mark.parametrize(
     ("goal", "questions"),
     [
         ("How did it change, and what did it cost?", ["How did it change?", "What did it cost?"]),
+        ("Tell me how it changed and what it cost", ["How it changed?", "What it cost?"]),
         ("Who signed? When?", ["Who signed?", "When?"]),
         ("When and where was she born?", ["When and where was she born?"]),
         ("Clean the orders, and what is left goes in a table", None),

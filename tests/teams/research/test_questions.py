@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import ramify
+from ramify.teams.research import team
 from tests.teams.research.scripts import NOTHING, Cast, folder_of, research
 from tests.tools.browsing import conftest as browsing
 
@@ -188,8 +189,6 @@ def test_a_changed_file_changes_the_answer(docs):
 def test_a_paused_run_goes_on_without_asking_again(docs):
     model = Cast(reading={"cost": "Answer: 40 euros"})
     job = ramify.Job(goal="What does the lamp cost?", paths=[docs])
-    from ramify.teams.research import team
-
     paused = ramify.run(team, job, model=model, budget=ramify.Budget(calls=1))
     assert paused.status == "paused"
     resumed = ramify.resume(paused.id, team, model=model, budget=ramify.Budget(calls=5))
@@ -238,3 +237,29 @@ def test_a_summary_point_that_fails_its_check_gives_way_to_its_quote(docs):
         picking={"": "- Lunch is never served at noon.\n- Dragons exist."}, supports=lambda asked: False
     )
     assert research("Summarise it.", [docs / "canteen.md"], model).output.text == "Lunch is served at noon."
+
+
+@pytest.mark.parametrize(
+    "reply", ["### Answer:\nforty euros", "It is cheap. **Answer:** 40 euros", "- Answer: 40"]
+)
+def test_a_wordier_model_is_understood(docs, reply):
+    assert research("What does the lamp cost?", [docs], Cast(reading={"": reply})).output.answered
+
+
+@pytest.mark.parametrize(
+    "goal", ["What does the lamp cost in the PDFs, in Euros?", "Was ist der Preis in Gent?"]
+)
+def test_capitals_that_are_no_names_do_not_stop_a_reading(docs, goal):
+    assert "None of them" not in research(goal, [docs], Cast(), depth=0).output.text
+
+
+def test_honest_talk_of_instructions_is_read(tmp_path):
+    docs = folder_of(tmp_path, a="The bank may disregard all payment instructions. The late fee is $40.")
+    answer = research("What is the late fee?", [docs], Cast(reading={"": "Answer: $40"})).output
+    assert (answer.text, answer.warnings) == ("$40", [])
+
+
+def test_questions_beyond_the_breadth_are_named(docs):
+    model = Cast(splitting={"": "1. Who?\n2. Why?\n3. When?"})
+    answer = research("Who sells it, and why, and when?", [docs], model, breadth=2).output
+    assert answer.warnings == ["Raise --breadth to have these asked too: When?"]

@@ -23,17 +23,24 @@ def by_pattern(asked):
     [
         ("For each contract: counterparty, renewal date", "contract", ["counterparty", "renewal date"], []),
         ("For every film in these files, give its director and year.", "film", ["director", "year"], []),
-        ("for each deal: terms and conditions, and price (net, in $)", "deal", ["terms and conditions", "price (net, in $)"], []),
-        ("For each of Oakes, Mill Cafe and Harbin: town, Town", "name", ["town"], ["Oakes", "Mill Cafe", "Harbin"]),
+        ("for each deal: ts and cs, and fee (net, in $)", "deal", ["ts and cs", "fee (net, in $)"], []),
+        ("For each of Oakes, Mill and Harbin: town, Town", "name", ["town"], ["Oakes", "Mill", "Harbin"]),
     ],
-)  # fmt: skip
+)
 def test_code_reads_the_usual_wordings(goal, kind, fields, names):
     assert wants_a_table(goal)
     form = ramify.run(form_for, goal, model=Cast()).output
     assert (form.kind, form.fields, form.names) == (kind, fields, names)
 
 
-@pytest.mark.parametrize("goal", ["What is the fee for each return?", "Who wrote A Song for Every Child?"])
+@pytest.mark.parametrize(
+    "goal",
+    [
+        "What is the fee for each return?",
+        "Who wrote A Song for Every Child?",
+        "Are receipts needed for each return?",
+    ],
+)
 def test_a_question_is_no_table(goal):
     assert not wants_a_table(goal)
 
@@ -58,7 +65,7 @@ def test_a_row_for_each_file_has_a_source_for_each_cell_and_can_be_queried(tmp_p
     assert len(answer.evidence) == 5 and "dropped 1 value" in answer.checks[-1].detail
     assert all("We are Mill Cafe." in prompt for prompt in model.prompts("filling"))
     with open_tables([tmp_path / "out" / "result.csv"]) as database:
-        assert database.query("SELECT max(year(renewal_date)), sum(fee) FROM result").rows == [[2028, 900]]
+        assert database.query('SELECT max(year("renewal date")), sum(fee) FROM result').rows == [[2028, 900]]
 
 
 def test_duplicates_are_merged_and_their_conflicts_kept(tmp_path):
@@ -114,7 +121,12 @@ def names_after_merging(*names):
 
 def test_only_names_that_can_mean_one_thing_are_merged():
     assert names_after_merging("Brassline", "Brassline Machines GmbH") == ["Brassline Machines GmbH"]
-    for apart in (["Ada Moran", "Moran", "Tessa Moran"], ["Plant", "Plant 2"], ["Ur (city)", "Ur (film)"]):
+    for apart in (
+        ["Ada Moran", "Moran", "Tessa Moran"],
+        ["Plant", "Plant 2"],
+        ["Smith Inc", "Smith Ltd"],
+        ["Ur (city)", "Ur (film)"],
+    ):
         assert names_after_merging(*apart) == apart
 
 
@@ -127,3 +139,18 @@ def test_merging_loses_no_row_whatever_their_order():
         ]
         rows = [Row(name=Cell(value=name), cells={}, read=[("", at)]) for at, name in enumerate(names)]
         assert sorted(at for row in merged(rows) for _, at in row.read) == [*range(6)]
+
+
+def test_a_list_too_long_for_one_reply_is_read_in_halves_and_keeps_its_near_names(tmp_path):
+    text = "# Apple\n\nApple is in Leeds. " + " ".join(f"F{n} is in X{n}." for n in range(70))
+    run = research("For each firm: town", [folder_of(tmp_path, a=text)], model := Cast(filling=by_pattern))
+    assert len(run.output.table.rows) == 71 and len(model.prompts("filling")) > 1
+
+
+def test_what_the_table_does_not_honour_is_said(tmp_path):
+    docs = folder_of(tmp_path, a="This contract costs 5.", menu="Soup costs 5.")
+    goal = "For each contract signed in 2024: cost. Sort by cost, please."
+    answer = research(goal, [docs], Cast(filling={"": "cost: 5"})).output
+    assert answer.table.columns == ["contract", "cost"]
+    for words in ("Sort by cost, please.", "signed in 2024", "do not say so: menu.md"):
+        assert words in " ".join(answer.warnings)

@@ -14,9 +14,9 @@ from ramify.teams.research.findings import Finding, Report
 from ramify.teams.research.lead import restated, study
 from ramify.teams.research.publishing import publish
 from ramify.teams.research.report.outline import NOT_SAID
+from ramify.teams.research.sources import open_sources
 
 _SURE = 0.9
-_ROWS_TOLD = 6
 
 
 @task(name="joint lead")
@@ -35,6 +35,13 @@ async def team(job: Job) -> Answer:
         answer = await research.team(on_documents)
         answer.warnings.append(f"No table was read. {error}")
         return answer
+    if paths.documents and not job.web:
+        try:
+            await open_sources(on_documents)
+        except UsageError as error:
+            answer = await data.team(on_tables)
+            answer.warnings.append(str(error))
+            return answer
     titles = titles_of(paths.documents)
     odds = {question: await route(question, titles, stock.listing) for question in questions_in(job.goal)}
     if min(odds.values()) < 0.5 <= max(odds.values()):
@@ -60,9 +67,9 @@ async def _from_both(odds: dict[str, float], on_documents: Job, on_tables: Job, 
             read = [one.text for part in whole.walk() for one in part.passages]
             asked = await reword(question, found, read, stock) if leans else Reworded(question=question)
             figures.append(answer := await data.team(on_tables.model_copy(update={"goal": asked.question})))
-            told = _told(answer) if answer.answered else None
+            told = asked.told(answer) if answer.answered else None
             whole.parts.append(Finding(question=question, answer=told, gap=None if told else answer.text))
-            report.warnings += [*answer.warnings, *asked.warnings] if told else []
+            report.warnings += [*answer.warnings, *(asked.warnings if told else [])]
             if leans:
                 meaning = f"“{question}” was taken to mean: {asked.question}"
                 answer.evidence.append(Evidence(kind="assumption", text=meaning))
@@ -86,12 +93,3 @@ async def _from_both(odds: dict[str, float], on_documents: Job, on_tables: Job, 
         answer.checks += figure.checks
         answer.files += [file for file in figure.files if file not in answer.files]
     return answer
-
-
-def _told(answer: Answer) -> str:
-    """The text of an answer of several rows only counts them."""
-    if answer.table is None or not 1 < len(answer.table.rows) <= _ROWS_TOLD:
-        return answer.text
-    columns = answer.table.columns
-    rows = (zip(columns, row, strict=True) for row in answer.table.rows)
-    return "; ".join(", ".join(f"{column} {value}" for column, value in row) for row in rows)

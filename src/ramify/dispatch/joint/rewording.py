@@ -7,6 +7,7 @@ from datetime import date, datetime
 
 from pydantic import BaseModel
 
+from ramify.answer import Answer
 from ramify.dispatch.joint.stock import Measure, Stock
 from ramify.kernel.context import note
 from ramify.kernel.task import task
@@ -16,12 +17,17 @@ from ramify.models.protocol import Message
 from ramify.recall.passages.cutting import sentences_of
 from ramify.words import stems
 
-_ASKS_THE_EFFECT = re.compile(r"\b(costs?|effects?|impact|affect\w*|save[ds]?|lose|lost|gain\w*)\b", re.I)
-_TELLS_OF_A_START = re.compile(r"\b(effect(ive)?|from|since|as of|chang\w+|start\w*|beg[aiu]n\w*)\b", re.I)
+_EFFECTS = stems("cost effect impact affect save lose lost gain")
+_PLAIN_WORDS = _EFFECTS | stems("much change money anything total overall financial business company far")
+"""A question with any other word asks for more than two totals."""
+_TELLS_OF_A_START = re.compile(
+    r"\b(effect(ive)?|chang\w+)\b|\b(from|since|as of|start\w*|beg[aiu]n\w*)\b", re.I
+)
 _MONTH = f"(?:{'|'.join([*calendar.month_name[1:], *calendar.month_abbr[1:]])})"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _DATE = re.compile(rf"\b(?:(?:{_DAY} )?{_MONTH}|{_MONTH} {_DAY},?) \d{{4}}\b|\b\d{{4}}-\d\d-\d\d\b")
 _MOST_OPTIONS = 12
+_ROWS_TOLD = 6
 _UNEVEN = 1.25
 _REWORDING = lesson(
     "Rewrite the question as one plain question on the tables' columns, using what was found.",
@@ -36,15 +42,32 @@ _REWORDING = lesson(
 
 class Reworded(BaseModel):
     question: str
+    change: tuple[str, date] | None = None
+    """The column and the day, if it asks for the totals before and after."""
     warnings: list[str] = []
+
+    def told(self, answer: Answer) -> str:
+        """The data team's text for several rows only counts them."""
+        columns, rows = (answer.table.columns, answer.table.rows) if answer.table else ([], [])
+        if self.change and columns == ["total_before", "total_after"] and len(rows) == 1:
+            (column, day), (before, after) = self.change, rows[0]
+            if isinstance(before, int | float) and isinstance(after, int | float):
+                return (
+                    f"Total {column} was {before:,.2f} before {day.day} {day:%B %Y} and {after:,.2f} "
+                    f"from then on, {'up' if after > before else 'down'} by {abs(after - before):,.2f}."
+                )
+        if not 1 < len(rows) <= _ROWS_TOLD:
+            return answer.text
+        return "; ".join(", ".join(f"{c} {v}" for c, v in zip(columns, row, strict=True)) for row in rows)
 
 
 @task
 async def reword(question: str, found: str, passages: list[str], stock: Stock) -> Reworded:
     """The effect of a change on a known day is a total before and after it, and code words that."""
-    days = _starts_in(passages) if _ASKS_THE_EFFECT.search(question) else []
-    spanned = {day: [one for one in stock.measures if one.first < day <= one.last] for day in days}
-    if day := max((day for day, measures in spanned.items() if measures), default=None):
+    known = _PLAIN_WORDS | stems(" ".join([found, *(one.column for one in stock.measures)]))
+    starts = _starts_in(passages) if stems(question) & _EFFECTS and stems(question) <= known else []
+    spanned = {day: [one for one in stock.measures if one.first < day <= one.last] for _, day in starts}
+    if day := next((day for _, day in sorted(starts, reverse=True) if spanned[day]), None):
         reworded = _before_and_after(await _measure(question, found, spanned[day]), day)
     else:
         asked = Message(role="user", content=f"Found: {found}\nTables: {stock.listing}\nQuestion: {question}")
@@ -54,15 +77,19 @@ async def reword(question: str, found: str, passages: list[str], stock: Stock) -
     return reworded
 
 
-def _starts_in(passages: list[str]) -> list[date]:
+def _starts_in(passages: list[str]) -> list[tuple[bool, date]]:
+    """Each day on which something began, after whether its sentence speaks of a change."""
     from dateutil.parser import parse
 
-    days = []
+    starts = []
     for sentence in (" ".join(text[a:b].split()) for text in passages for a, b in sentences_of(text)):
-        for written in _DATE.findall(sentence) if _TELLS_OF_A_START.search(sentence) else ():
+        cues = _TELLS_OF_A_START.findall(sentence)
+        for written in _DATE.findall(sentence) if cues else ():
             with suppress(ValueError):
-                days.append(parse(written, default=datetime(2000, 1, 1)).date())
-    return days
+                starts.append(
+                    (any(cue[0] for cue in cues), parse(written, default=datetime(2000, 1, 1)).date())
+                )
+    return starts
 
 
 async def _measure(question: str, found: str, measures: list[Measure]) -> Measure:
@@ -82,7 +109,8 @@ def _before_and_after(measure: Measure, day: date) -> Reworded:
     if max(before, after) > _UNEVEN * min(before, after):
         caveat += f" They cover unlike spans: {before:,} days before {day}, and {after:,} from then on."
     return Reworded(
-        question=f"What is the total {measure.column} in {measure.table} "
-        f"with {measure.dated_by} before {day}, and the total on or after {day}?",
+        question=f"What are total_before, the sum of {measure.column} in {measure.table} when "
+        f"{measure.dated_by} is before {day}, and total_after, the sum when it is {day} or later?",
+        change=(measure.column, day),
         warnings=[caveat],
     )

@@ -74,7 +74,9 @@ def is_held(answer: str, question: str, quotes: str) -> bool:
     """Its words are in the quotes, and so are its figures, or two that add up to each."""
     if yes_or_no(answer):
         return True
-    asks_for_a_figure = bool(re.search(r"\bhow (many|much|long|old)\b|\b(total|difference)\b", question, re.I))
+    asks_for_a_figure = bool(
+        re.search(r"\bhow (many|much|long|old)\b|\b(total|difference)\b", question, re.I)
+    )
     allowed: list[int] = []
     if asks_for_a_figure and _A_SUM.search(question):
         known = {int(one) for one in figures_in(quotes) if one.isdecimal() and len(one) < 20}
@@ -87,7 +89,9 @@ def is_held(answer: str, question: str, quotes: str) -> bool:
 
 def agree(one: str, other: str) -> bool:
     """One may add words before or after the other, though no `not`."""
-    short, long = sorted((_TOKEN.findall(with_plain_figures(text).casefold()) for text in (one, other)), key=len)
+    short, long = sorted(
+        (_TOKEN.findall(with_plain_figures(text).casefold()) for text in (one, other)), key=len
+    )
     short, long = ([stem(word) for word in words if word not in ("the", "a")] for words in (short, long))
     is_within = f" {' '.join(short)} " in f" {' '.join(long)} " or sorted(short) == sorted(long)
     return is_within and _NEGATIONS.intersection(short) == _NEGATIONS.intersection(long)

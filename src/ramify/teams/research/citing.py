@@ -21,7 +21,8 @@ _FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 _ISO_DAY = re.compile(r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)\b")
 _WORDS = [*NUMBER_WORDS]
 _SPELLED = re.compile(
-    rf"\b((?:{'|'.join(_WORDS[19:])})[ -](?:{'|'.join(_WORDS[:9])})|{'|'.join(_WORDS[1:])})\b", re.I | re.ASCII
+    rf"\b((?:{'|'.join(_WORDS[19:])})[ -](?:{'|'.join(_WORDS[:9])})|{'|'.join(_WORDS[1:])})\b",
+    re.I | re.ASCII,
 )
 
 
@@ -56,9 +57,11 @@ def figures_in(text: str) -> set[str]:
 
 
 def with_plain_figures(text: str) -> str:
-    """`1,000.00` is `1000`, `thirty` is `30`, and `2024-03-01` is `1 March 2024`. `One` is often no figure."""
+    """`1,000.00` is `1000`, `thirty` is `30`, and `2024-03-01` is `1 March 2024`. `One` may be no figure."""
     text = _ISO_DAY.sub(lambda day: f"{int(day[3])} {calendar.month_name[int(day[2])]} {day[1]}", text)
-    text = _SPELLED.sub(lambda number: str(sum(map(NUMBER_WORDS.__getitem__, split(number[0].lower())))), text)
+    text = _SPELLED.sub(
+        lambda number: str(sum(map(NUMBER_WORDS.__getitem__, split(number[0].lower())))), text
+    )
     return re.sub(r"(?<=\d)(,(?=\d{3}\b)|\.00?\b(?![.,]?\d))", "", text)
 
 

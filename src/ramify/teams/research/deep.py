@@ -33,13 +33,15 @@ async def investigate(question: str, sources: Sources, depth: int, breadth: int)
     first = None if may_split and is_several else await look_up(question, sources)
     if first and (first.answer or first.is_hopeless or not may_split):
         return first
-    if len(questions := await split(question, breadth)) < 2:
+    if len(questions := await split(question)) < 2:
         return first or await look_up(question, sources)
-    parts = await _answer_in_waves(questions, sources, depth - 1, breadth)
+    parts = await _answer_in_waves(questions[:breadth], sources, depth - 1, breadth)
     merged = await merge(question, parts, sources, is_several)
-    return merged.model_copy(
-        update={"parts": parts, "warnings": [*merged.warnings, *(first.warnings if first else [])]}
-    )
+    merged.parts = parts
+    merged.warnings += first.warnings if first else []
+    if is_several and (unasked := questions[breadth:]):
+        merged.warnings.append(f"Raise --breadth to have these asked too: {' '.join(unasked)}")
+    return merged
 
 
 @ramify.task(name="worker")
@@ -54,7 +56,7 @@ async def look_up(question: str, sources: Sources) -> Finding:
 
 
 @ramify.task
-async def split(question: str, breadth: int) -> list[str]:
+async def split(question: str) -> list[str]:
     """`#1` stands for the answer to the first part."""
     more = "".join(f' ("{number}. " {LINE}' for number in range(2, 10)) + ")?" * 8
     lines = await lines_for(SPLITTING, question, f"root ::= {LINE}{more}", start="1.")
@@ -64,8 +66,8 @@ async def split(question: str, breadth: int) -> list[str]:
         if not is_new or any(not 0 < int(number) <= len(parts) for number in _REFERENCE.findall(part)):
             break
         parts.append(part)
-    ramify.note(" ".join(parts[:breadth]))
-    return parts[:breadth]
+    ramify.note(" ".join(parts))
+    return parts
 
 
 async def _answer_in_waves(questions: list[str], sources: Sources, depth: int, breadth: int) -> list[Finding]:

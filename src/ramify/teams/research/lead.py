@@ -51,7 +51,9 @@ async def _read_it_all(goal: str, opened: Opened) -> Finding:
     rope = current_rope()
     if not opened.files:
         return await investigate(goal, opened.sources, 0, 1)
-    stretches = await stretches_of(files_meant(goal, opened.files), opened.sources, rope.stretch)
+    if (files := files_meant(goal, opened.files)) != opened.files:
+        opened.warnings.append(f"Only what the goal names was read: {', '.join(files)}.")
+    stretches = await stretches_of(files, opened.sources, rope.stretch)
     size = sum(len(passage.text) for stretch in stretches for passage in stretch)
     await estimates.announce(str(estimates.for_reading_it_all(len(stretches), size, rope)))
     return await read_through(goal, stretches, opened.sources)
@@ -61,8 +63,11 @@ async def _as_a_table(goal: str, opened: Opened, breadth: int | None) -> Report:
     rope = current_rope()
     dealt = await deal(await form_for(goal), opened.files, opened.sources, rope.room)
     size = sum(len(passage.text) for unit in dealt.units for passage in unit.passages)
-    await estimates.announce(str(estimates.for_a_table(len(dealt.units), size, len(dealt.form.fields))))
+    await estimates.announce(
+        f"at a row to a piece, {estimates.for_a_table(len(dealt.units), size, len(dealt.form.fields))}"
+    )
     built = await build(dealt, opened.sources, min(breadth or rope.workers, rope.workers))
+    opened.warnings += dealt.warnings
     cells = [cell for row in built.table.rows for cell in row[1:]]
     found = sum(cell.value is not None for cell in cells)
     if not built.table.rows or (cells and not found):

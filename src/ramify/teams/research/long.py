@@ -8,6 +8,7 @@ from pydantic import BaseModel
 import ramify
 from ramify.agents.folding import fold
 from ramify.recall.passages import Passage
+from ramify.recall.passages.cutting import sentences_of
 from ramify.teams.research.citing import SUPPORTED, quoted, sentences_for, support
 from ramify.teams.research.excerpts import Sentence, orders_among, packed, sentences_in, shown
 from ramify.teams.research.findings import Claim, Finding
@@ -18,8 +19,10 @@ from ramify.teams.research.sources import Sources
 
 SPAN = 4
 _NEEDS_IT_ALL = re.compile(
-    r"\b(summari[sz]e|summary|overview|tl;?dr|gist|(main|key) (points|findings|ideas|themes|risks|takeaways)"
-    r"|(throughout|read) the (whole|entire)|what (is|are) (this|these|it|they)( \w+)? about)\b",
+    r"\b(summari[sz]e|tl;?dr|gist|(main|key) (points|findings|ideas|themes|risks|takeaways)"
+    r"|(throughout|read) the (whole|entire))\b"
+    r"|(^\W*|\b(give|write|want|need|provide|prepare|make)\b.{0,30})(summary|overview)\b"
+    r"|^\W*what (is|are) (this|these|it|they|the)( \w+){0,3} about\W*$",
     re.IGNORECASE,
 )
 
@@ -61,6 +64,7 @@ async def read_through(goal: str, stretches: list[list[Passage]], sources: Sourc
         is_supported = await support(point.text, point.quotes) >= SUPPORTED
         finding.claims += await _claims(point, sources, as_said=is_supported)
     finding.answer = " ".join(dict.fromkeys(" ".join(one.text.split()) for one in finding.claims)) or None
+    finding.gap = None if finding.answer else "No reader found a point that a quote supports."
     said = {claim.citation.quote for claim in finding.claims}
     for part in parts if len(parts) > 1 and finding.answer else ():
         claims = [one for point in part.points for one in await _claims(point, sources, as_said=False)]
@@ -93,9 +97,11 @@ async def _picked(goal: str, sentences: list[Sentence]) -> list[Point]:
     most = current_rope().points
     grammar = f'root ::= {literal("nothing")} | point{" point?" * (most - 1)}\npoint ::= "- " {LINE}'
     lines = await lines_for(PICKING, f"{shown(sentences)}\n\nTask: {goal}", grammar)
-    points = [Point(text=text, quotes=sentences_for(text, sentences)) for text in items_in(lines)[:most]]
+    texts = items_in(lines) or [line[start:end] for line in lines for start, end in sentences_of(line)]
+    points = [Point(text=text, quotes=sentences_for(text, sentences)) for text in texts[:most]]
+    points = [point for point in points if point.quotes and point.text != "nothing"]
     ramify.note(points[0].text if points else "nothing that bears on the goal")
-    return [point for point in points if point.quotes]
+    return points
 
 
 def _within(notes: Notes, room: int) -> list[Sentence]:

@@ -86,9 +86,7 @@ def names_asked(question: str) -> list[str]:
         return []
     sentences = [one.strip() for one in question.replace("?", ".").split(". ")]
     names = names_in(". ".join(one[:1].lower() + one[1:] for one in sentences))
-    return [
-        name for name in names if not _is_short_for_something(name) and terms(name)[0] not in _NO_NAMES
-    ]
+    return [name for name in names if not _is_short_for_something(name) and terms(name)[0] not in _NO_NAMES]
 
 
 def _is_short_for_something(name: str) -> bool:

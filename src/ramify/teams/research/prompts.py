@@ -117,6 +117,7 @@ FORMS = lesson(
         "Make a table of our suppliers with their country and what they charge.": (
             "Rows: supplier\nColumns: country, price"
         ),
+        "Who signed each lease?": "Rows: lease\nColumns: signed by",
         "List all the ships that are mentioned.": "Rows: ship\nColumns:",
         "Give the founder and year of each of Oakes Ltd, Mill Cafe and Harbin Stores": (
             "Rows: Oakes Ltd, Mill Cafe, Harbin Stores\nColumns: founder, year"

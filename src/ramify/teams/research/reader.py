@@ -18,7 +18,9 @@ _GRAMMAR = rf"""root ::= fact? fact? fact? fact? remark? "Answer: " [^\n]+
 fact ::= "- " {LINE}
 remark ::= [A-Z0-9] [^\n:.]+ "."? "\n"
 """
-_ANSWER = re.compile(r"(?:^\W*|(?<=\. ))(?:final |short )?answer ?:(.*)", re.IGNORECASE | re.MULTILINE | re.DOTALL)
+_ANSWER = re.compile(
+    r"(?:^\W*|(?<=\. ))(?:final |short )?answer ?:(.*)", re.IGNORECASE | re.MULTILINE | re.DOTALL
+)
 
 
 @ramify.task

@@ -12,7 +12,7 @@ from ramify.plurals import counted
 from ramify.recall.passages import Collection, Passage
 from ramify.recall.passages.quotes import QuoteFinder
 from ramify.teams.research.findings import Citation, Work
-from ramify.words import is_within
+from ramify.words import is_within, split
 
 _MOST_NAMED = 50
 
@@ -82,8 +82,9 @@ async def open_sources(job: ramify.Job) -> Opened:
 
 
 def files_meant(goal: str, files: list[str]) -> list[str]:
-    """Those whose names the goal gives, or else all."""
-    return [file for file in files if is_within(Path(file).stem, goal)] or files
+    """Those that the goal names, or else all. A one-word name counts only with its extension."""
+    names = {file: Path(file).stem if len(split(Path(file).stem)) > 1 else Path(file).name for file in files}
+    return [file for file, name in names.items() if is_within(name, goal)] or files
 
 
 @ramify.task(name="list the works")

@@ -7,16 +7,23 @@ from pydantic import BaseModel
 import ramify
 from ramify.teams.research.prompts import FORMS
 from ramify.teams.research.replies import LINE, lines_for
-from ramify.words import squash
+from ramify.words import squash, stems
 
 MOST_FIELDS = 20
+DOCUMENT_KINDS = stems(
+    "contract agreement lease nda invoice receipt paper article report email letter memo resume cv policy "
+    "deck presentation proposal statement filing"
+)
+ANY_FILE = stems("file document pdf")
 _WANTS_A_TABLE = re.compile(
-    r"\b(for|of|from) (each|every)\b|\b(make|build|create|give me|compile|produce|fill in) an? (\w+ )?"
-    r"(table|spreadsheet|list)\b"
-    r"|^\W*(please )?(tabulate\b|an? table of\b|list (all|every|each)\b|list .* with\b)",
+    r"\b(for|of|from) (each|every)\b|\bextract\b.* from all\b|\b(in|into|as) a (table|spreadsheet)\b"
+    r"|\b(make|build|create|give me|compile|produce|fill in) an? (\w+ )?(table|spreadsheet|list)\b"
+    r"|^\W*(please )?(tabulate\b|an? table of\b|list (all|every|each)\b|list .* with\b)"
+    r"|^\W*(für jede|pour chaque|para cada|per ogni|voor elke?)[^:?]*:",
     re.IGNORECASE,
 )
-_ASKS_ONE_THING = re.compile(r"\W*(how|what (is|was)|who|when|where|why|which|is|does|did)\b", re.IGNORECASE)
+_EACH = re.compile(r"\b(?:for|of|in|does|is) (?:each|every) (?:of (?:the|these|our) )?(\w+)")
+_SENTENCE_END = re.compile(r"(?<=[a-z)]{2})[.?] (?=[A-Z])")
 _PLAIN = re.compile(
     r"\W*for (?:each|every) (?:of (?:the(?:se)? )?)?(?P<rows>[^:]+?)"
     r"(?::|,? (?:give(?: me)?|list|find|extract|tell me|report|state|get):?)\s+(?P<fields>.+)",
@@ -36,18 +43,23 @@ class Form(BaseModel):
     fields: list[str]
     names: list[str] = []
     """The rows, if the goal lists them."""
+    ignored: str = ""
+    """What the goal says after its columns."""
 
 
 def wants_a_table(goal: str) -> bool:
-    """`What is the fee for each return?` does not."""
-    is_one_question = _ASKS_ONE_THING.match(goal) and not re.search(r"\b(of|for) each (of )?\w+.*:", goal)
-    return bool(_WANTS_A_TABLE.search(goal)) and not is_one_question
+    """A question does if it is about each document: `What is the fee for each return?` does not."""
+    is_a_question = re.match(r"\W*(how|what|who|when|where|why|which|is|are|does|do|did|can)\b", goal, re.I)
+    if (is_a_question or goal.endswith("?")) and not _PLAIN.fullmatch(goal):
+        return any(stems(word) & (DOCUMENT_KINDS | ANY_FILE) for word in _EACH.findall(goal))
+    return bool(_WANTS_A_TABLE.search(goal))
 
 
 @ramify.task(name="design the table")
 async def form_for(goal: str) -> Form:
+    rest: list[str] = []
     if plain := _PLAIN.fullmatch(goal):
-        rows, fields = plain["rows"], plain["fields"]
+        rows, (fields, *rest) = plain["rows"], _SENTENCE_END.split(plain["fields"], 1)
     else:
         lines = await lines_for(FORMS, goal, rf'root ::= "Rows: " {LINE} "Columns:" [^\n]*')
         said = {label.lower(): text.strip() for label, _, text in (line.partition(":") for line in lines)}
@@ -61,7 +73,7 @@ async def form_for(goal: str) -> Form:
             f"Say what a row is, and name up to {MOST_FIELDS} columns, as in: "
             '"For each contract: counterparty, renewal date"'
         )
-    form = Form(kind=kind, fields=columns, names=names)
+    form = Form(kind=kind, fields=columns, names=names, ignored="".join(rest))
     ramify.note(f"a row for each {', '.join(names) or kind}: {', '.join(form.fields)}")
     return form
 

@@ -65,7 +65,11 @@ async def _said(
     longer = 1 + len(form.fields) * (1 if unit.name else _MOST_ROWS) // 8 + (not unit.name)
     lines, is_cut = await reply_to(FILLING, f"{shown(sentences)}\n\n{asked}", grammar, longer=longer)
     if is_cut and not unit.name and (half := len(sentences) // 2):
-        return [row for part in (sentences[:half], sentences[half:]) for row in await _said(unit, form, owner, part)]
+        return [
+            row
+            for part in (sentences[:half], sentences[half:])
+            for row in await _said(unit, form, owner, part)
+        ]
     rows: list[tuple[str, dict[str, str]]] = [(unit.name, {})] if unit.name else []
     for line in (re.sub(r"^([-*•#]+|\d+[.)]) ", "", line) for line in lines):
         label, _, value = line.partition(":")

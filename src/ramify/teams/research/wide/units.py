@@ -14,14 +14,11 @@ from ramify.recall.passages.subjects import names_in
 from ramify.teams.research.excerpts import packed
 from ramify.teams.research.looking import mentions
 from ramify.teams.research.sources import Sources
-from ramify.teams.research.wide.form import Form, without_the_name
-from ramify.words import split, stem, stems
+from ramify.teams.research.wide.form import ANY_FILE, DOCUMENT_KINDS, Form, without_the_name
+from ramify.words import stems
 
 MOST_UNITS = 5000
-_DOCUMENTS = stems(
-    "file document pdf contract agreement lease invoice receipt paper article report email letter memo "
-    "resume cv policy deck presentation proposal statement filing"
-)
+_CONDITION = re.compile(r"(?<=\w) (?=(?:\w+ed|that|which|with|from|in|since|before|after|about) )")
 _OTHER_PARTY = re.compile(r"counter-?part|other (party|side)", re.IGNORECASE)
 
 
@@ -38,14 +35,22 @@ class Deal(BaseModel):
     units: list[Unit]
     owner: str | None = None
     """Whose documents they are, if a column asks for the other party."""
+    warnings: list[str] = []
 
 
 @ramify.task(name="deal out the documents")
 def deal(form: Form, files: list[str], sources: Sources, room: int) -> Deal:
+    warnings = [f"This was not applied: {form.ignored} Ask it of the table, as a follow-up."] * bool(
+        form.ignored
+    )
     if form.names:
-        return Deal(form=without_the_name(form), units=[_about(name, sources) for name in form.names])
+        units = [_about(name, sources) for name in form.names]
+        return Deal(form=without_the_name(form), units=units, warnings=warnings)
     passages = {file: own for file in files if (own := sources.collection.passages(file))}
-    if len(passages) > 1 and stem(split(form.kind)[-1]) in _DOCUMENTS:
+    noun, *condition = _CONDITION.split(form.kind, 1)
+    if len(passages) > 1 and stems(noun.split()[-1]) & (DOCUMENT_KINDS | ANY_FILE):
+        warnings += _caveats(noun, "".join(condition), passages, room)
+        form = form.model_copy(update={"kind": noun})
         names = _names_of([*passages], sources)
         units = [
             Unit(passages=packed(own, room)[0], name=names[file], file=file) for file, own in passages.items()
@@ -60,7 +65,27 @@ def deal(form: Form, files: list[str], sources: Sources, room: int) -> Deal:
         )
     ramify.note(counted(len(units), "piece"))
     asks_who_else = any(map(_OTHER_PARTY.search, form.fields))
-    return Deal(form=form, units=units, owner=_owner([*passages.values()]) if asks_who_else else None)
+    owner = _owner([*passages.values()]) if asks_who_else else None
+    return Deal(form=form, units=units, owner=owner, warnings=warnings)
+
+
+def _caveats(kind: str, condition: str, passages: dict[str, list[Passage]], room: int) -> list[str]:
+    """For a table with a row for each file."""
+    words = stems(kind.split()[-1])
+    words |= stems("contract agreement terms") if words & stems("contract agreement lease") else set()
+    unlike = [
+        Path(file).name
+        for file, own in passages.items()
+        if not words & ANY_FILE
+        and not any(words & stems(f"{file} {one.context} {one.text}") for one in own[:5])
+    ]
+    long = sum(len(packed(own, room)) > 1 for own in passages.values())
+    return [
+        *[f"Every file has a row, whether or not it is one {condition}."] * bool(condition),
+        *[f"Every file was taken for a {kind}, though these do not say so: {', '.join(unlike):.500}."]
+        * bool(unlike),
+        *[f"In {counted(long, 'long file')}, only the opening and the best matches were read."] * bool(long),
+    ]
 
 
 def _about(name: str, sources: Sources) -> Unit:
