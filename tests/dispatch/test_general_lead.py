@@ -36,7 +36,8 @@ def test_one_team_that_plainly_fits_gets_the_job(tmp_path):
     assert chosen("Revenue by plot and draw date?", SHOP) == "data"
     assert chosen("Find the revenue, then write a short email about it.", SHOP) == "lead"
     assert chosen("Revenue?", SHOP, mcp="servers.json") == "lead"
-    assert chosen("How long is it?", essay) == chosen("Hello") == "lead"
+    assert chosen("Translate it into French.", essay) == chosen("Hello") == "lead"
+    assert chosen("What is it about?", essay) == "research"
 
 
 def test_the_lead_uses_a_team_and_the_sandbox_and_shows_their_evidence(command, tmp_path):

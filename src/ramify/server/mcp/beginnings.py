@@ -8,7 +8,7 @@ from typing import Any
 
 from ramify.dispatch.launches import Files, Launch, launch_recipe, launch_team
 from ramify.dispatch.places import Places
-from ramify.dispatch.teams import GENERAL_LEAD, team_of_run
+from ramify.dispatch.teams import GENERAL_LEAD, JOINT_LEAD, team_of_run
 from ramify.errors import UsageError
 from ramify.journal.sqlite import SqliteStore
 from ramify.journal.store import RunRecord, find_run
@@ -77,7 +77,9 @@ class Beginnings:
         with SqliteStore() as store:
             record = find_run(store, run)
         team = record.labels.get("team", GENERAL_LEAD)
-        is_offered = team == GENERAL_LEAD or any(team == offer.team for offer in self.offers.values())
+        is_offered = team in (GENERAL_LEAD, JOINT_LEAD) or any(
+            team == offer.team for offer in self.offers.values()
+        )
         if _LABEL not in record.labels or not is_offered:
             raise UsageError(
                 f"run {record.id} was not begun by one of this server's tools. Ask afresh, or have the "
