@@ -1,9 +1,10 @@
 """Multi-hop questions on the pooled passages: the team, one-shot retrieval, and the team with no evidence.
 
-Usage: python -m benchmarks.research.answers DATA [--part report] [--count 40] [--arms team plain removed]
+Usage: python -m benchmarks.research.answers DATA [--part report] [--count 32] [--arms team plain removed]
 
-`plain` shows the same model the first five passages of the same index, after the team's worked examples with
-their facts and refusals left out. For `removed`, every supporting passage of the sample leaves the pool.
+`plain` shows the same model the first three passages of the same index, whole, which is as many as a worker
+gets. Its worked examples are the team's, less their facts and refusals. For `removed`, every supporting
+passage of the sample leaves the pool.
 """
 
 import argparse
@@ -43,7 +44,7 @@ async def ask_once(question: str, passages: list[str]) -> str:
 def tried(arm: str, question: str, folder: Path, model: ramify.Model) -> dict[str, Any]:
     if arm == "plain":
         with Collection([folder]) as collection:
-            found = [one.passage for one in collection.search(question, 5)]
+            found = [one.passage for one in collection.search(question, 3)]
         texts = [f"[{one.title}] {' '.join(one.text.removeprefix(one.title).split())}" for one in found]
         run = ramify.run(ask_once, question, texts, model=model)
         result = {"answer": run.output, "quotes": []}
@@ -65,7 +66,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with passages.jsonl and questions.jsonl")
     parser.add_argument("--part", choices=["tuning", "report"], default="report")
-    parser.add_argument("--count", type=int, default=40)
+    parser.add_argument("--count", type=int, default=32)
     parser.add_argument("--arms", nargs="+", default=["team", "plain", "removed"])
     parser.add_argument("--model", default="local")
     parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "ramify-research"))
