@@ -9,12 +9,19 @@ from ramify.teams.research.findings import Finding
 from ramify.teams.research.looking import material_for
 from ramify.teams.research.prompts import SPLITTING
 from ramify.teams.research.reader import read
-from ramify.teams.research.replies import LINE, items_in, lines_for
+from ramify.teams.research.replies import items_in, lines_for
 from ramify.teams.research.rope import current_rope
 from ramify.teams.research.sources import Sources
 from ramify.words import squash
 
 _REFERENCE = re.compile(r"#(\d)\b")
+_PARTS = (
+    "root ::= part"
+    + "".join(rf' ("\n{number}." part' for number in range(2, 10))
+    + ")?" * 8
+    + '\npart ::= " " [^\\n?]+ "?"'
+)
+"""A part ends at its question mark, after which a small model would muse until its tokens ran out."""
 _BROAD = re.compile(
     r"\W*(please )?((write|give me|prepare) an? (\w+ )?(report|brief|briefing)|research|investigate|report on"
     r"|tell me (all |everything )?about|what do we know about)\b",
@@ -58,8 +65,7 @@ async def look_up(question: str, sources: Sources) -> Finding:
 @ramify.task
 async def split(question: str) -> list[str]:
     """`#1` stands for the answer to the first part."""
-    more = "".join(f' ("{number}. " {LINE}' for number in range(2, 10)) + ")?" * 8
-    lines = await lines_for(SPLITTING, question, f"root ::= {LINE}{more}", start="1.")
+    lines = await lines_for(SPLITTING, question, _PARTS, start="1.")
     parts: list[str] = []
     for part in items_in(lines):
         is_new = squash(part) not in map(squash, parts)
