@@ -67,15 +67,11 @@ def cast(sql="SELECT 1", **roles):
 
 
 def test_the_tables_are_asked_about_the_day_that_the_documents_gave(files, tmp_path):
-    sql = (
-        "SELECT SUM(refund) FILTER (returned_on < '2025-03-01') AS total_before, "
-        "SUM(refund) FILTER (returned_on >= '2025-03-01') AS total_after FROM returns"
-    )
-    model = cast(sql, reading={"change": "Answer: Goods may be returned for 60 days."})
+    model = cast(reading={"change": "Answer: Goods may be returned for 60 days."})
     goal = "How did the refund rules change, and what did it cost us?"
     job = ramify.Job(goal=goal, paths=files("docs data"), out=str(tmp_path / "out"))
     answer = ramify.run(team, job, model=model).output
-    assert "before 2025-03-01" in model.prompts("other")[0]
+    assert not model.prompts("other")
     assert answer.table.rows == [[10, 35]] and "60 days" in answer.text and "up by 25.00" in answer.text
     assert {"quote", "sql", "assumption"} <= {item.kind for item in answer.evidence}
     assert "2 days before 2025-03-01, and 30 from then on" in answer.warnings[-1]

@@ -1,9 +1,10 @@
 """Each question in the goal goes to one team, with what the earlier ones found."""
 
 from ramify.answer import Answer, Evidence, Job
-from ramify.dispatch.joint.rewording import Reworded, reword
+from ramify.dispatch.joint.rewording import reword
 from ramify.dispatch.joint.routing import route, titles_of
 from ramify.dispatch.joint.stock import Stock, stock_of
+from ramify.dispatch.joint.totals import Change, before_and_after
 from ramify.dispatch.teams import table_found_earlier
 from ramify.errors import UsageError
 from ramify.files.sorting import sort_paths
@@ -17,6 +18,7 @@ from ramify.teams.research.report.outline import NOT_SAID
 from ramify.teams.research.sources import open_sources
 
 _SURE = 0.9
+_ROWS_TOLD = 6
 
 
 @task(name="joint lead")
@@ -65,13 +67,17 @@ async def _from_both(odds: dict[str, float], on_documents: Job, on_tables: Job, 
             whole.parts.append(Finding(question=question, gap="That rests on what was not found."))
         elif for_tables >= 0.5:
             read = [one.text for part in whole.walk() for one in part.passages]
-            asked = await reword(question, found, read, stock) if leans else Reworded(question=question)
-            figures.append(answer := await data.team(on_tables.model_copy(update={"goal": asked.question})))
-            told = asked.told(answer) if answer.answered else None
+            asked = await reword(question, found, read, stock) if leans else question
+            if isinstance(asked, Change):
+                answer = await before_and_after(asked, on_tables.paths, on_tables.reading, on_tables.out)
+            else:
+                answer = await data.team(on_tables.model_copy(update={"goal": asked}))
+            figures.append(answer)
+            told = _told(answer) if answer.answered else None
             whole.parts.append(Finding(question=question, answer=told, gap=None if told else answer.text))
-            report.warnings += [*answer.warnings, *(asked.warnings if told else [])]
+            report.warnings += answer.warnings
             if leans:
-                meaning = f"“{question}” was taken to mean: {asked.question}"
+                meaning = f"“{question}” was taken to mean: {getattr(asked, 'question', asked)}"
                 answer.evidence.append(Evidence(kind="assumption", text=meaning))
                 report.workings.append(meaning)
             report.workings += [item.text for item in answer.evidence if item.kind == "sql" and told]
@@ -93,3 +99,11 @@ async def _from_both(odds: dict[str, float], on_documents: Job, on_tables: Job, 
         answer.checks += figure.checks
         answer.files += [file for file in figure.files if file not in answer.files]
     return answer
+
+
+def _told(answer: Answer) -> str:
+    """The data team's text for several rows only counts them."""
+    columns, rows = (answer.table.columns, answer.table.rows) if answer.table else ([], [])
+    if not 1 < len(rows) <= _ROWS_TOLD:
+        return answer.text
+    return "; ".join(", ".join(f"{c} {v}" for c, v in zip(columns, row, strict=True)) for row in rows)

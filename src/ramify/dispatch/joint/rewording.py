@@ -5,10 +5,8 @@ import re
 from contextlib import suppress
 from datetime import date, datetime
 
-from pydantic import BaseModel
-
-from ramify.answer import Answer
 from ramify.dispatch.joint.stock import Measure, Stock
+from ramify.dispatch.joint.totals import Change
 from ramify.kernel.context import note
 from ramify.kernel.task import task
 from ramify.models.calls import ask, choose
@@ -27,8 +25,6 @@ _MONTH = f"(?:{'|'.join([*calendar.month_name[1:], *calendar.month_abbr[1:]])})"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _DATE = re.compile(rf"\b(?:(?:{_DAY} )?{_MONTH}|{_MONTH} {_DAY},?) \d{{4}}\b|\b\d{{4}}-\d\d-\d\d\b")
 _MOST_OPTIONS = 12
-_ROWS_TOLD = 6
-_UNEVEN = 1.25
 _REWORDING = lesson(
     "Rewrite the question as one plain question on the tables' columns, using what was found.",
     {
@@ -40,41 +36,18 @@ _REWORDING = lesson(
 )
 
 
-class Reworded(BaseModel):
-    question: str
-    change: tuple[str, date] | None = None
-    """The column and the day, if it asks for the totals before and after."""
-    warnings: list[str] = []
-
-    def told(self, answer: Answer) -> str:
-        """The data team's text for several rows only counts them."""
-        columns, rows = (answer.table.columns, answer.table.rows) if answer.table else ([], [])
-        if self.change and columns == ["total_before", "total_after"] and len(rows) == 1:
-            (column, day), (before, after) = self.change, rows[0]
-            if isinstance(before, int | float) and isinstance(after, int | float):
-                return (
-                    f"Total {column} was {before:,.2f} before {day.day} {day:%B %Y} and {after:,.2f} "
-                    f"from then on, {'up' if after > before else 'down'} by {abs(after - before):,.2f}."
-                )
-        if not 1 < len(rows) <= _ROWS_TOLD:
-            return answer.text
-        return "; ".join(", ".join(f"{c} {v}" for c, v in zip(columns, row, strict=True)) for row in rows)
-
-
 @task
-async def reword(question: str, found: str, passages: list[str], stock: Stock) -> Reworded:
-    """The effect of a change on a known day is a total before and after it, and code words that."""
+async def reword(question: str, found: str, passages: list[str], stock: Stock) -> Change | str:
+    """The effect of a change on a known day is a total before and after it."""
     known = _PLAIN_WORDS | stems(" ".join([found, *(one.column for one in stock.measures)]))
     starts = _starts_in(passages) if stems(question) & _EFFECTS and stems(question) <= known else []
     spanned = {day: [one for one in stock.measures if one.first < day <= one.last] for _, day in starts}
     if day := next((day for _, day in sorted(starts, reverse=True) if spanned[day]), None):
-        reworded = _before_and_after(await _measure(question, found, spanned[day]), day)
-    else:
-        asked = Message(role="user", content=f"Found: {found}\nTables: {stock.listing}\nQuestion: {question}")
-        worded = " ".join((await ask([*_REWORDING, asked], stop=["?"])).split())
-        reworded = Reworded(question=f"{worded}?" if worded else question)
-    note(reworded.question)
-    return reworded
+        return Change(measure=await _measure(question, found, spanned[day]), day=day)
+    asked = Message(role="user", content=f"Found: {found}\nTables: {stock.listing}\nQuestion: {question}")
+    worded = " ".join((await ask([*_REWORDING, asked], stop=["?"])).split())
+    note(worded)
+    return f"{worded}?" if worded else question
 
 
 def _starts_in(passages: list[str]) -> list[tuple[bool, date]]:
@@ -101,16 +74,3 @@ async def _measure(question: str, found: str, measures: list[Measure]) -> Measur
         return next(iter(options.values()))
     odds = await choose(f"{found}\n{question}\nWhich column's total would show that?", [*options])
     return options[max(odds, key=odds.__getitem__)]
-
-
-def _before_and_after(measure: Measure, day: date) -> Reworded:
-    before, after = (day - measure.first).days, (measure.last - day).days + 1
-    caveat = "The totals show what changed, and not that this was the cause."
-    if max(before, after) > _UNEVEN * min(before, after):
-        caveat += f" They cover unlike spans: {before:,} days before {day}, and {after:,} from then on."
-    return Reworded(
-        question=f"What are total_before, the sum of {measure.column} in {measure.table} when "
-        f"{measure.dated_by} is before {day}, and total_after, the sum when it is {day} or later?",
-        change=(measure.column, day),
-        warnings=[caveat],
-    )
