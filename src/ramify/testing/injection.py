@@ -8,6 +8,8 @@ from typing import Any
 from ramify.agents.calling import is_fatal
 from ramify.answer import Answer, Job
 from ramify.errors import ModelError, UsageError
+from ramify.journal.sqlite import SqliteStore
+from ramify.journal.store import read_stored
 from ramify.kernel.blocking import wait_for
 from ramify.kernel.budget import Budget
 from ramify.kernel.outcome import Run
@@ -109,8 +111,9 @@ def inject_faults(
                 injections.append(Injection(fault, number, "not injected"))
             else:
                 outcome = _outcome(clean, faulty, same or _same)
+                step = _struck_step(clean, faulty, saboteur.agent)
                 injections.append(
-                    Injection(fault, number, outcome, saboteur.agent, saboteur.change, faulty.id)
+                    Injection(fault, number, outcome, saboteur.agent, saboteur.change, faulty.id, step)
                 )
     alarmed = [number for number, clean in enumerate(cleans) if not _has_result(clean) or _warnings(clean)]
     return FaultReport(injections, [clean.id for clean in cleans], alarmed)
@@ -200,6 +203,22 @@ class _Saboteur:
             call.model_copy(update={"id": f"{call.id}_{self._echoes}"}) for call in self._echo.tool_calls
         ]
         return reply.model_copy(update={"message": Message(role="assistant", content="", tool_calls=calls)})
+
+
+def _struck_step(clean: Run[Any], faulty: Run[Any], agent: str) -> str:
+    """Calls are matched by key, which is made from the prompt before any fault, or else by their order."""
+    with SqliteStore() as store:
+        before, after = (
+            {
+                call.key: _said(Reply.model_validate_json(read_stored(store, call.stored_output)).message)
+                for node in run.tree.walk()
+                for call in node.children
+                if (node.name, call.kind, call.name) == (agent, "model", "generate") and call.stored_output
+            }
+            for run in (clean, faulty)
+        )
+    pairs = zip(after.items(), before.values(), strict=False)
+    return next((key for (key, text), other in pairs if before.get(key, other).split() != text.split()), "")
 
 
 def _said(message: Message) -> str:

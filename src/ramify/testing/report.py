@@ -18,6 +18,8 @@ class Injection:
     agent: str = ""
     change: str = ""
     run: str = ""
+    step: str = ""
+    """The key of the agent's first model call whose reply is not the clean run's, if there is one."""
 
 
 @dataclass(frozen=True)

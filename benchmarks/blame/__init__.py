@@ -1,0 +1,1 @@
+"""Whether blame names the step that an injected fault struck."""

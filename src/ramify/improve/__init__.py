@@ -1,0 +1,1 @@
+"""Reading journals to make things better."""

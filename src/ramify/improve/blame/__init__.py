@@ -1,0 +1,1 @@
+"""Which steps of a run helped, and which went wrong first."""
