@@ -15,13 +15,24 @@ if TYPE_CHECKING:
     from ramify.kernel.artifact import Artifact
     from ramify.kernel.budget import Budget
     from ramify.kernel.concurrency import map, race
-    from ramify.kernel.context import deps, feedback, grants, idempotency_key, note, now, random, run_id
+    from ramify.kernel.context import (
+        deps,
+        feedback,
+        grants,
+        idempotency_key,
+        note,
+        now,
+        random,
+        run_id,
+        seconds_left,
+    )
     from ramify.kernel.errors import BudgetExceeded, Denied, Rejected, RunPaused, TimedOut
     from ramify.kernel.grants import Grants
     from ramify.kernel.outcome import Run
     from ramify.kernel.questions import Question, answering, consult
     from ramify.kernel.task import Task, task, tool
     from ramify.models.calls import ask, choose, generate
+    from ramify.models.ladder import Ladder
     from ramify.models.protocol import Message, Model, Reply, Request
     from ramify.models.selection import current_model
     from ramify.models.streaming import TextDelta
@@ -49,6 +60,7 @@ __all__ = [
     "Grants",
     "Job",
     "JournalError",
+    "Ladder",
     "Lesson",
     "McpServers",
     "Memory",
@@ -98,6 +110,7 @@ __all__ = [
     "resume",
     "run",
     "run_id",
+    "seconds_left",
     "stream",
     "task",
     "tool",
@@ -115,13 +128,14 @@ _NAMES_BY_MODULE = {
     "kernel.artifact": "Artifact",
     "kernel.budget": "Budget",
     "kernel.concurrency": "map race",
-    "kernel.context": "deps feedback grants idempotency_key note now random run_id",
+    "kernel.context": "deps feedback grants idempotency_key note now random run_id seconds_left",
     "kernel.errors": "BudgetExceeded Denied Rejected RunPaused TimedOut",
     "kernel.grants": "Grants",
     "kernel.outcome": "Run",
     "kernel.questions": "Question answering consult",
     "kernel.task": "Task task tool",
     "models.calls": "ask choose generate",
+    "models.ladder": "Ladder",
     "models.protocol": "Message Model Reply Request",
     "models.selection": "current_model",
     "models.streaming": "TextDelta",

@@ -1,5 +1,7 @@
 """What code inside a task can ask of its run. All of it works in plain `def` tasks too."""
 
+import math
+import threading
 import time
 from collections.abc import Awaitable, Callable
 from datetime import datetime
@@ -21,6 +23,26 @@ def now() -> datetime:
         moment = datetime.now().astimezone().isoformat()
         scope.observe(key, moment)
     return datetime.fromisoformat(moment)
+
+
+def seconds_left() -> float:
+    """Until the nearest time limit on this task or its run, or `math.inf`. It replays, as `now()` does.
+
+    A plain `def` task has no steps to replay, so it always gets the present, however often it asks.
+    """
+    scope, lane = current_place("ramify.seconds_left()")
+    scope.refuse_if_abandoned(lane)
+    run = scope.run
+    limits = [one for step in (scope.step.lineage() if scope.step else ()) for one in step.deadlines]
+    limits += run.deadlines if "seconds" in run.pool.limits else []
+    left = max(min((limit.seconds_left for limit in limits), default=math.inf), 0.0)
+    if threading.get_ident() != run.thread:
+        return left
+    key = scope.next_key(lane, "seconds left")
+    if (recorded := run.history.observations.get(key)) is not None:
+        return float(recorded)
+    scope.observe(key, repr(left))
+    return left
 
 
 def random() -> float:

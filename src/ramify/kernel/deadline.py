@@ -12,11 +12,18 @@ class Deadline:
         self._error = error
         self._active = active
         self._holds = 0
+        self._loop = asyncio.get_running_loop()
         self._timeout = asyncio.timeout(seconds)
 
     @property
     def expired(self) -> bool:
         return self._timeout.expired()
+
+    @property
+    def seconds_left(self) -> float:
+        """It may be read from any thread."""
+        when = self._timeout.when()
+        return self._left if when is None else when - self._loop.time()
 
     def hold(self) -> None:
         self._holds += 1
