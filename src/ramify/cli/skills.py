@@ -60,10 +60,12 @@ def _save_recipe(file: Path, within: Path, name: str | None) -> tuple["Skill", P
     from ramify.recall.chains.recipe_skill import RECIPE_FOLDER, recipe_skill
     from ramify.recall.chains.skill import write_skill
     from ramify.recipes.pipelines import Pipeline, write_pipeline
+    from ramify.recipes.prediction.recipe import Predictor
     from ramify.recipes.recipe_file import RECIPE_NAME, write_recipe
     from ramify.recipes.rerunning import read_any
 
-    recipe = read_any(file)
+    if isinstance(recipe := read_any(file), Predictor):
+        raise UsageError(f"a model is not saved as a skill. To use it: ramify rerun {file} NEW_FILE")
 
     def copy_recipe(folder: Path) -> None:
         if isinstance(recipe, Pipeline):

@@ -1,0 +1,1 @@
+"""The AutoML team against FLAML and default gradient boosting, on public tables."""

@@ -1,0 +1,1 @@
+"""Recipes that predict a column with a saved model. They need NumPy and SciPy, and no language model."""

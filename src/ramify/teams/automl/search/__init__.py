@@ -1,0 +1,1 @@
+"""Trying ideas as experiments, and blending the best."""
