@@ -105,12 +105,24 @@ class History:
             self._root = event.step
 
     def _reopen_last_failure(self) -> None:
-        """Forget the failure that ended the run, from the root down to where it began."""
-        if self._root is None or not isinstance(self.steps[self._root].outcome, ev.StepFailed):
+        """Forget the failure that ended the run, from the root down to where it began.
+
+        So too for steps beside it that met the same error meanwhile, or an outage would need many resumes.
+        """
+        if self._root is None or not isinstance(ending := self.steps[self._root].outcome, ev.StepFailed):
             return
-        keys = [self._root]
-        while keys:
-            step = self.steps[keys.pop()]
+        steps, began = [self.steps[self._root]], 0.0
+        unfinished = [*steps]
+        while steps:
+            step = steps.pop()
             if isinstance(step.outcome, ev.StepFailed):
-                keys.extend(step.outcome.causes)
+                steps.extend(self.steps[key] for key in step.outcome.causes)
             step.outcome, step.forgiven_attempts = None, len(step.failed_attempts)
+            began = max(began, step.began)
+        while unfinished:
+            step = unfinished.pop()
+            failure = step.outcome
+            if isinstance(failure, ev.StepFailed) and failure.error == ending.error and failure.at > began:
+                step.outcome, step.forgiven_attempts = None, len(step.failed_attempts)
+            if step.outcome is None:
+                unfinished.extend(step.children)
