@@ -9,8 +9,10 @@ from pydantic_core import to_jsonable_python
 
 from ramify.agents.agent import Agent, turn_of
 from ramify.agents.calling import outcome_of
+from ramify.agents.deliberation import deliberate
 from ramify.agents.folding import fold
 from ramify.agents.shelf import as_text
+from ramify.agents.tree_search import Trial, tree_search
 from ramify.errors import UsageError
 from ramify.kernel.concurrency import map as map_concurrently
 from ramify.kernel.context import note
@@ -18,7 +20,18 @@ from ramify.kernel.failures import describe
 from ramify.kernel.questions import consult
 from ramify.models.protocol import Message
 
-__all__ = ["Refined", "Ruling", "arbitrate", "map_reduce", "one_conversation", "refine", "vote"]
+__all__ = [
+    "Refined",
+    "Ruling",
+    "Trial",
+    "arbitrate",
+    "deliberate",
+    "map_reduce",
+    "one_conversation",
+    "refine",
+    "tree_search",
+    "vote",
+]
 
 R = TypeVar("R")
 

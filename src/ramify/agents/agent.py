@@ -182,7 +182,15 @@ class Agent(Task[..., R]):
 
 
 def with_tools(agent: Agent[R], *more: Toolset) -> Agent[R]:
-    return Agent(**{**agent._options, "tools": [*agent._options["tools"], *more]})
+    return with_options(agent, tools=[*options_of(agent)["tools"], *more])
+
+
+def options_of(agent: Agent[Any]) -> Mapping[str, Any]:
+    return agent._options
+
+
+def with_options(agent: Agent[R], **changed: Any) -> Agent[R]:
+    return Agent(**{**agent._options, **changed})
 
 
 def turn_of(agent: Agent[Any], goal: str, earlier: Sequence[Message]) -> list[Message]:
