@@ -121,9 +121,12 @@ def _library(name: str) -> str:
 
 def _model(spec: str | None) -> str:
     from ramify.models.hosted.endpoint import Endpoint
-    from ramify.models.registry import parse_spec
+    from ramify.models.registry import parse_spec, resolve_model, rungs_in
     from ramify.models.weights.store import list_weights
 
+    if len(rungs := rungs_in(spec)) > 1:
+        resolve_model(spec)
+        return "; then ".join(map(_model, rungs))
     source = parse_spec(spec)
     if isinstance(source, Endpoint):
         return f"{source.name}, hosted (not contacted)"

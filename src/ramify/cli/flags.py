@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ramify.kernel.budget import Budget
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+_FOR_THE_RUN = "Each is a total for the run. When one is spent the run pauses, and `resume` can raise it."
 
 
 def add_command(subparsers: Subparsers, name: str, summary: str) -> argparse.ArgumentParser:
@@ -33,14 +34,17 @@ def add_action(
 
 def add_model_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--model", help="local (the default), a GGUF file, a hub name, or PROVIDER:MODEL; also RAMIFY_MODEL"
+        "--model",
+        help="local (the default), a GGUF file, a hub name, PROVIDER:MODEL, or a ladder such as SMALL,LARGE; "
+        "also RAMIFY_MODEL",
     )
 
 
-def add_budget_flags(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group(
-        "budget", "Each is a total for the run. When one is spent the run pauses, and `resume` can raise it."
-    )
+def add_budget_flags(
+    parser: argparse.ArgumentParser,
+    meaning: str = _FOR_THE_RUN,
+) -> None:
+    group = parser.add_argument_group("budget", meaning)
     group.add_argument(
         "--max-tokens", type=_limit, metavar="N", help="tokens in and out (default: 10 million)"
     )

@@ -6,9 +6,10 @@ from functools import partial
 from types import CoroutineType
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from ramify.answer import Answer
 from ramify.errors import UsageError
 from ramify.journal.events import AttemptFailed
-from ramify.kernel import failures
+from ramify.kernel import escalation, failures
 from ramify.kernel.admission import admit
 from ramify.kernel.budget import Pool
 from ramify.kernel.deadline import Deadline
@@ -104,8 +105,10 @@ class TaskCall:
         earlier, last = self._recorded_attempts(step)
         feedback = None
         for failed in earlier:
-            feedback = failed.reason if failed.rejected else feedback
-        for attempt in range(len(earlier) + 1, last + 1):
+            if failed.rejected and not escalation.has_climbed(step, failed.attempt):
+                feedback = failed.reason
+        attempt = len(earlier)
+        while (attempt := attempt + 1) <= last:
             try:
                 if task.timeout is None:
                     return await self._attempt(step, attempt, feedback)
@@ -115,8 +118,12 @@ class TaskCall:
             except (UsageError, BudgetExceeded, Denied):
                 raise
             except Exception as error:
-                if task.attempts == 1 or step.is_abandoned():
+                climbs = self._may_climb(step, attempt, error)
+                if (task.attempts == 1 and not climbs) or step.is_abandoned():
                     raise
+                if climbs:
+                    escalation.climb(step, attempt)
+                    last += 1
                 rejected, reason = isinstance(error, Rejected), failures.describe(error)
                 # The last attempt stays open for a resume to finish, unless that would only replay it.
                 if attempt < last or (rejected and not failures.blamed_children(error, step.key)):
@@ -126,7 +133,7 @@ class TaskCall:
                     await run.writer.commit(failed)
                 if attempt == last:
                     raise
-                feedback = reason if rejected else feedback
+                feedback = reason if rejected and not climbs else feedback
         raise Rejected(feedback)  # the process died between the last rejection and the record of the failure
 
     def _recorded_attempts(self, step: Step) -> tuple[list[AttemptFailed], int]:
@@ -138,7 +145,12 @@ class TaskCall:
                 break
             earlier.append(failed)
             step.relied_on.update(failed.relied_on)
-        return earlier, self._task.attempts + min(len(earlier), past.forgiven_attempts if past else 0)
+        forgiven = min(len(earlier), past.forgiven_attempts if past else 0)
+        climbs = sum(escalation.has_climbed(step, failed.attempt) for failed in earlier[forgiven:])
+        return earlier, self._task.attempts + forgiven + climbs
+
+    def _may_climb(self, step: Step, attempt: int, error: Exception | None) -> bool:
+        return escalation.may_climb(step, attempt, error, is_repeatable=self._task.attempts > 1)
 
     async def _attempt(self, step: Step, attempt: int, feedback: str | None) -> Any:
         task, arguments, run = self._task, self._arguments, step.scope.run
@@ -172,6 +184,9 @@ class TaskCall:
                 raise
             for listener in scope.on_verdict:
                 await listener(result, None)
+            gave_up = step.parent is None and isinstance(result, Answer) and not result.answered
+            if gave_up and self._may_climb(step, attempt, None):
+                raise Rejected(result.text)
             return result
         finally:
             scope.closed = True

@@ -174,7 +174,7 @@ class Step:
             await self.run_short(shortfall)
 
     def settle(self, reserved: Amounts, spent: dict[str, float]) -> None:
-        self.usage = spent
+        self.usage = {name: n + self.usage.get(name, 0) for name, n in spent.items()} if self.usage else spent
         self.pool.settle(reserved, spent)
 
     async def run_short(self, shortfall: Shortfall) -> NoReturn:

@@ -4,21 +4,24 @@ import contextlib
 import functools
 import json
 import operator
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar, cast, overload
 
 from pydantic_core import PydanticSerializationError, to_json
 
 from ramify.errors import ReplyTruncated, UsageError
+from ramify.journal.events import Noted
 from ramify.kernel.errors import Rejected
 from ramify.kernel.failures import blame
 from ramify.kernel.scope import Lane, Scope, current_place, digest
 from ramify.kernel.step import Step
 from ramify.kernel.values import Codec
 from ramify.models.edits import as_edited
+from ramify.models.ladder import Ladder
 from ramify.models.outputs import output_format
 from ramify.models.protocol import Choice, Message, Model, Reply, Request, takes_images
-from ramify.models.selection import model_name, select_model
+from ramify.models.selection import model_name, named_model
 from ramify.models.streaming import TEXT_LISTENER, streamed
 
 T = TypeVar("T")
@@ -250,10 +253,29 @@ async def _metered(
     options: Sequence[str],
     call: Callable[[Model], Awaitable[Outcome]],
 ) -> Outcome:
-    """Reserve the most that the call can use, make it, and charge what it did use."""
     if (edit := step.edit()) and edit.output is not None:
         return cast(Outcome, (_CHOICE if options else _REPLY).read_edited(edit.output))
-    selected = select_model(step.scope, model)
+    named = named_model(step.scope, model)
+    if not isinstance(named, Ladder):
+        return await _charged(step, named, request, options, call)
+    meant = named.rung_for(step.scope)
+
+    async def on(rung: Model) -> Outcome:
+        if rung is not meant:
+            step.scope.run.add_event(Noted(time.time(), step.key, f"{rung.name} in place of {meant.name}"))
+        return await _charged(step, rung, request, options, call)
+
+    return await named.falling_through(meant, request, on)
+
+
+async def _charged(
+    step: Step,
+    selected: Model,
+    request: Request,
+    options: Sequence[str],
+    call: Callable[[Model], Awaitable[Outcome]],
+) -> Outcome:
+    """Reserve the most that the call can use, make it, and charge what it did use."""
     if not selected.priced and step.pool.is_limited("cost"):
         raise UsageError(
             f"the price of {selected.name} is not known, so no cost limit can be kept. Limit tokens instead."

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ramify.errors import UsageError
 from ramify.models.hosted.endpoint import PROVIDERS, Endpoint
+from ramify.models.ladder import Ladder
 from ramify.models.protocol import Model
 from ramify.models.weights.name import HubName
 
@@ -16,9 +17,17 @@ _lock = threading.Lock()
 
 def resolve_model(spec: str | None = None) -> Model:
     """The model named by `spec`, else by RAMIFY_MODEL, else `local`. Equal names share one instance."""
+    if len(rungs := rungs_in(spec)) > 1:
+        return Ladder(*rungs)
     source = parse_spec(spec)
     with _lock:
         return _build(source)
+
+
+def rungs_in(spec: str | None) -> list[str]:
+    """Commas part the models of a ladder, unless the whole is the name of a file."""
+    spec = (spec or "").strip() or os.environ.get("RAMIFY_MODEL", "").strip() or "local"
+    return [spec] if os.path.isfile(os.path.expanduser(spec)) else spec.split(",")  # noqa: PTH111, PTH113
 
 
 def parse_spec(spec: str | None) -> Endpoint | HubName | Path:

@@ -2,6 +2,7 @@
 
 from ramify.errors import UsageError
 from ramify.kernel.scope import Scope, current_place
+from ramify.models.ladder import Ladder
 from ramify.models.protocol import Model
 
 RUN_MODEL = "model"
@@ -31,13 +32,19 @@ def model_name(scope: Scope, model: str | Model | None) -> str:
         return select_model(scope, model).name
     settings = scope.run.settings
     if RUN_MODEL not in settings:
-        scope.run.choose_setting(RUN_MODEL, select_model(scope, None).name)
+        scope.run.choose_setting(RUN_MODEL, named_model(scope, None).name)
     if scope.step is not None:
         scope.step.relied_on[RUN_MODEL] = settings[RUN_MODEL]
-    return settings[RUN_MODEL]
+    return select_model(scope, None).name if "," in settings[RUN_MODEL] else settings[RUN_MODEL]
 
 
 def select_model(scope: Scope, model: str | Model | None) -> Model:
+    """Of a ladder, it is the rung that the current task is on."""
+    named = named_model(scope, model)
+    return named.rung_for(scope) if isinstance(named, Ladder) else named
+
+
+def named_model(scope: Scope, model: str | Model | None) -> Model:
     if model is not None and not isinstance(model, str):
         return as_model(model)
     run = scope.run
