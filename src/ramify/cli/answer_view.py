@@ -20,7 +20,7 @@ _PREVIEW_ROWS = 20
 _CELL_WIDTH = 60
 _PREVIEW_CITED_CELLS = 12
 _QUOTE_WIDTH = 400
-_TITLES = {"sql": "SQL", "reused": "Reused from earlier runs", "diff": "Changes to the recipe"}
+_TITLES = {"sql": "SQL", "reused": "Reused from earlier runs", "diff": "Changes"}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 

@@ -18,7 +18,7 @@ from ramify.errors import RamifyError, UsageError
 COMMANDS = [
     *("run", "rerun", "recipe", "resume", "fork", "runs", "show", "serve", "mcp"),
     *("tables", "motion", "memory", "lessons", "tools", "skills", "models", "doctor"),
-    *("blame", "export"),
+    *("evaluate", "blame", "tune", "export"),
 ]
 _REST_OF_A_URL = re.compile(r"://.*?(?=['\"] (\(choose from|is not) [^@]*\Z|\Z)", re.DOTALL)
 """argparse repeats what it cannot take, which may hold a password."""

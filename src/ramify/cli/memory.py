@@ -3,13 +3,11 @@
 import argparse
 import json
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ramify.cli.flags import Subparsers, add_command, add_model_flag, count
 from ramify.cli.output import print_json, print_notice
 from ramify.errors import RamifyError, UsageError
-from ramify.folders import absolute
 from ramify.harmless import harmless
 from ramify.plurals import counted
 
@@ -59,11 +57,12 @@ def _memory(args: argparse.Namespace) -> "Memory":
 
 
 def _add(args: argparse.Namespace) -> int:
+    from ramify.files.text.json_lines import text_of
     from ramify.recall.memory.scope import add_all, index_of
     from ramify.recall.memory.transcript import read_turns
 
     memory = _memory(args)
-    turns = read_turns(_read(args.file), "the input" if args.file == "-" else args.file)
+    turns = read_turns(text_of(args.file), "the input" if args.file == "-" else args.file)
     if args.model:
         from ramify.models.selection import as_model
 
@@ -83,25 +82,6 @@ def _add(args: argparse.Namespace) -> int:
     except RamifyError as error:
         print_notice(f"They are kept, but have no vectors yet: {error}")
     return 0
-
-
-def _read(name: str) -> str:
-    from ramify.files.reading import UnreadableFile
-    from ramify.files.text.encoding import decode
-    from ramify.recall.memory.transcript import LARGEST_FILE
-
-    try:
-        with sys.stdin.buffer if name == "-" else Path(absolute(name)).open("rb") as file:
-            content = file.read(LARGEST_FILE + 1)
-        if len(content) > LARGEST_FILE:
-            raise UsageError(
-                f"{name} is larger than {LARGEST_FILE // 10**6} MB. Split it, and add each part."
-            )
-        return decode(content)
-    except OSError as error:
-        raise UsageError(f"cannot read {name}: {error.strerror}. Name a JSON Lines file.") from None
-    except UnreadableFile as error:
-        raise UsageError(f"cannot read {name}: {error}") from None
 
 
 def _extract_elsewhere(args: argparse.Namespace) -> int:

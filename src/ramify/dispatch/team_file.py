@@ -76,6 +76,7 @@ class TeamFile:
         self._declared = document.fields(top["agents"], "agents") if "agents" in top else {}
         if not self._declared:
             document.refuse(document.root, "no agent is declared. List them under `agents:`, by name.")
+        self.names = [*self._declared]
         for name in self._declared:
             self._agent(name)
         lead = document.text(top["lead"], "lead") if "lead" in top else self._first_in_no_team()

@@ -1,7 +1,6 @@
 """Reading a file of turns: JSON Lines with `text`, and optionally `id`, `speaker` and `time`."""
 
 import hashlib
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,13 +8,12 @@ from datetime import UTC, date, datetime
 from typing import Any
 
 from ramify.errors import UsageError
+from ramify.files.text.json_lines import records
 from ramify.recall.memory.turns import Said
 
 EXPORT_FORMAT = 1
-LARGEST_FILE = 200_000_000
 LONGEST_TURN = 100_000
 _EXAMPLE = '{"text": "I moved to Leeds.", "speaker": "Ann", "time": "2025-03-31T09:30"}'
-_BETWEEN = re.compile(r"[\s,\ufeff\x1a\x00]*")
 _NUMERIC_DAY = re.compile(r"(\d\d?)[/.-](\d\d?)[/.-]\d{2,4}\b")
 
 
@@ -64,21 +62,11 @@ def said(text: object, id: object, speaker: object, time: object, *, after: str 
 
 
 def _records(text: str, name: str) -> Iterator[tuple[int, Any]]:
-    decoder, at, line, counted = json.JSONDecoder(strict=False), 0, 1, 0
-    while (at := _BETWEEN.match(text, at).end()) < len(text):  # type: ignore[union-attr]
-        line, counted = line + text.count("\n", counted, at), at
-        try:
-            value, at = decoder.raw_decode(text, at)
-        except (ValueError, RecursionError) as error:
-            problem = getattr(error, "msg", "it is too large or too deeply nested")
-            raise UsageError(
-                f"{name}, line {getattr(error, 'lineno', line)}: this is not JSON ({problem}), so "
-                f"nothing was added. Write a line for each turn, like {_EXAMPLE}"
-            ) from None
-        value = (
-            value["memories"] if isinstance(value, dict) and value.keys() == {"scope", "memories"} else value
-        )
-        yield from ((line, record) for record in (value if isinstance(value, list) else [value]))
+    cure = f", so nothing was added. Write a line for each turn, like {_EXAMPLE}"
+    for line, value in records(text, name, cure):
+        is_listing = isinstance(value, dict) and value.keys() == {"scope", "memories"}
+        listed = value["memories"] if is_listing and isinstance(value["memories"], list) else [value]
+        yield from ((line, record) for record in listed)
 
 
 def _is_blank(value: object) -> bool:

@@ -1,0 +1,1 @@
+"""Running a team on cases, scoring it, and comparing two such runs."""
