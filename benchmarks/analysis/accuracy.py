@@ -1,47 +1,50 @@
 """Accuracy on a set of questions over tables, of Ramify or of a baseline. It resumes where it stopped."""
 
 import argparse
-import os
-import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import ramify
 from benchmarks.analysis.cases import SETS, Case, has_the_values, is_right, sample
 from benchmarks.analysis.single_prompt import ask_once
+from benchmarks.common.evaluating import Scored, evaluated, rows_of, with_rows
 from benchmarks.common.intervals import share
 from benchmarks.common.remembering import Remembering
-from benchmarks.common.results import Results
-from ramify.dispatch.teams import choose_team, load_team
+from ramify.improve.evaluation.cases import Case as Asked
+from ramify.improve.evaluation.running import BY_FIT
 from ramify.models.registry import resolve_model
 
 
-def ask_ramify(model: ramify.Model, case: Case, team: str | None) -> dict[str, Any]:
-    job = ramify.Job(goal=case["goal"], paths=[Path(case["path"])])
-    run = ramify.run(load_team(team or choose_team(job)), job, model=model)
-    answer = run.output
-    return {
-        "text": answer.text,
-        "rows": answer.table.rows[:200] if answer.table else None,
-        "answered": answer.answered,
-        "warnings": answer.warnings,
-        "calls": run.usage.model_calls,
-        "work": [item.text for item in answer.evidence if item.kind != "source"],
-        "run": run.id,
-    }
+def baseline(ask: Callable[[ramify.Model, Case], dict[str, Any]], cases: list[Case]) -> ramify.Task[..., Any]:
+    @ramify.task(name=ask.__name__)
+    def team(job: ramify.Job) -> ramify.Answer:
+        case = next(one for one in cases if (one["goal"], Path(one["path"])) == (job.goal, job.paths[0]))
+        reply = ask(ramify.current_model(), case)
+        answer = with_rows(reply["text"], reply["rows"], answered=reply["answered"])
+        answer.evidence = [ramify.Evidence(kind="calls", text=str(reply["calls"]))]  # they are not journalled
+        return answer
+
+    return team
 
 
-def summarise(results: list[dict[str, Any]]) -> None:
-    def line(label: str, chosen: list[dict[str, Any]]) -> None:
-        print(f"{label}: {share(sum(result['right'] for result in chosen), len(chosen))}")
+def score(answer: ramify.Answer, case: Case) -> bool:
+    return answer.answered and is_right(case, answer.text, (rows := rows_of(answer)) and rows[:200])
+
+
+def summarise(results: list[Scored]) -> None:
+    def line(label: str, chosen: list[Scored]) -> None:
+        print(f"{label}: {share(sum(one.passed for one, _ in chosen), len(chosen))}")
 
     line("right", results)
-    for level in sorted({result["level"] for result in results} - {None}):
-        line(f"  {level}", [result for result in results if result["level"] == level])
-    line("right, of those with no warning", [r for r in results if r["answered"] and not r["warnings"]])
-    print(f"no answer: {share(sum(not result['answered'] for result in results), len(results))}")
-    for field in ("calls", "seconds"):
-        print(f"{field} a question: {sum(result[field] for result in results) / len(results):.1f}")
+    for level in sorted({one.expected.get("level") for one, _ in results} - {None}):
+        line(f"  {level}", [result for result in results if result[0].expected.get("level") == level])
+    line("right, of those with no warning", [r for r in results if r[1].answered and not r[1].warnings])
+    print(f"no answer: {share(sum(not answer.answered for _, answer in results), len(results))}")
+    calls = sum(one.usage.model_calls for one, _ in results)
+    calls += sum(int(item.text) for _, answer in results for item in answer.evidence if item.kind == "calls")
+    print(f"calls a question: {calls / len(results):.1f}")
+    print(f"seconds a question: {sum(one.usage.seconds for one, _ in results) / len(results):.1f}")
 
 
 def main() -> None:
@@ -59,29 +62,19 @@ def main() -> None:
     parser.add_argument("--replies", type=Path, help="a folder that remembers replies by prompt, for tuning")
     args = parser.parse_args()
 
-    os.environ["RAMIFY_REUSE"] = "0"  # no question may help another
     model = resolve_model(args.model)
     if args.replies:
         model = Remembering(model, args.replies)
-    results = Results(args.results)
     cases = sample(args.data.resolve(), args.set, args.part, args.size, args.seed)
-    for case in cases:
-        if case["id"] not in results.by_id:
-            start = time.monotonic()
-            if args.code_agent:
-                from benchmarks.analysis.code_agent import ask_code_agent
+    team = baseline(ask_once, cases) if args.single_prompt else args.team or BY_FIT
+    if args.code_agent:
+        from benchmarks.analysis.code_agent import ask_code_agent
 
-                reply = ask_code_agent(model, case)
-            elif args.single_prompt:
-                reply = ask_once(model, case)
-            else:
-                reply = ask_ramify(model, case, args.team)
-            facts = {"id": case["id"], "level": case.get("level"), "seconds": time.monotonic() - start}
-            right = reply["answered"] and is_right(case, reply["text"], reply["rows"])
-            results.add({**facts, "right": right, **reply})
-    summarise([results.by_id[case["id"]] for case in cases])
+        team = baseline(ask_code_agent, cases)
+    asked = [Asked(id=str(one["id"]), goal=one["goal"], paths=[one["path"]], expected=one) for one in cases]
+    summarise(results := evaluated(team, asked, score, model, args.results))
     if args.set == "dabench":
-        found = sum(has_the_values(case, results.by_id[case["id"]]["text"]) for case in cases)
+        found = sum(has_the_values(one.expected, answer.text) for one, answer in results)
         print(f"with the right values, in any format: {share(found, len(cases))}")
 
 

@@ -6,34 +6,30 @@ Usage: python -m benchmarks.calls.accuracy DATA [--part report] [--count 40] [--
 import argparse
 import json
 import tempfile
-import time
 from pathlib import Path
-from typing import Any
 
 import ramify
 from benchmarks.calls.cases import Case, is_right, part
 from benchmarks.calls.tools import load_tools
+from benchmarks.common.evaluating import evaluated
 from benchmarks.common.intervals import share
 from benchmarks.common.remembering import Remembering
+from ramify.improve.evaluation.cases import Case as Asked
+from ramify.improve.evaluation.results import Attempt
+from ramify.journal.sqlite import SqliteStore
+from ramify.journal.tree import Tree
 from ramify.models.registry import resolve_model
 
 
-def attempt(agent: ramify.Agent[Any], case: Case, model: ramify.Model) -> dict[str, Any]:
-    began = time.monotonic()
-    run = ramify.run(agent, case["question"], model=model, check=False)
-    calls = [node for node in run.tree.walk() if node.kind == "tool" and node.stored_output is not None]
-    answer = None if run.error else run.output
-    return {
-        "id": case["id"],
-        "run": run.id,
-        "right": is_right(case, answer),
-        "last_call_right": bool(calls) and is_right(case, json.loads(calls[-1].stored_output or "")),
-        "tool_calls": len(calls),
-        "answer": answer,
-        "error": run.error and str(run.error)[:200],
-        "written": run.usage.output_tokens,
-        "seconds": round(time.monotonic() - began),
-    }
+def score(answer: ramify.Answer, case: Case) -> bool:
+    return is_right(case, json.loads(answer.text))
+
+
+def last_call_is_right(attempt: Attempt) -> bool:
+    with SqliteStore() as store:
+        nodes = Tree(store.events(attempt.run)).root.walk()
+        outputs = [node.stored_output for node in nodes if node.kind == "tool" and node.stored_output]
+    return bool(outputs) and is_right(attempt.expected, json.loads(outputs[-1]))
 
 
 def main() -> None:
@@ -56,17 +52,16 @@ def main() -> None:
             max_tokens=400,
             max_turns=14,
         )
-        results = []
-        for case in part(args.data, args.part)[: args.count]:
-            results.append(attempt(agent, case, model))
-            print(arm, json.dumps(results[-1]), flush=True)
-        either = sum(one["right"] or one["last_call_right"] for one in results)
-        print(f"{arm}: answer right {share(sum(one['right'] for one in results), len(results))}")
-        print(f"{arm}: answer or last call right {share(either, len(results))}")
-        print(
-            f"{arm}: {sum(one['written'] for one in results) / len(results):.0f} tokens written a task",
-            flush=True,
-        )
+        chosen = part(args.data, args.part)[: args.count]
+        cases = [
+            Asked(id=str(one["id"]), goal=one["question"], expected={"answer": one["answer"]})
+            for one in chosen
+        ]
+        own = [one for one, _ in evaluated(agent, cases, score, model, args.cache / f"calls-{arm}.jsonl")]
+        either = sum(one.passed or last_call_is_right(one) for one in own)
+        print(f"{arm}: answer right {share(sum(one.passed for one in own), len(own))}")
+        print(f"{arm}: answer or last call right {share(either, len(own))}")
+        print(f"{arm}: {sum(one.usage.output_tokens for one in own) / len(own):.0f} tokens written a task")
 
 
 if __name__ == "__main__":

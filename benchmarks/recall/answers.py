@@ -14,7 +14,8 @@ from pathlib import Path
 import ramify
 from benchmarks.common.intervals import mean
 from benchmarks.common.remembering import Remembering
-from benchmarks.recall.conversations import lines_of, part, questions, remembered, token_f1
+from benchmarks.recall.conversations import lines_of, part, questions, remembered
+from ramify.improve.evaluation.scorers import token_f1
 from ramify.models.registry import resolve_model
 from ramify.recall.index import Entry, Index
 from ramify.recall.memory.recollection import Recollection, within

@@ -1,9 +1,6 @@
 """LoCoMo's conversations, split into a tuning part and a reporting part, and what counts as right."""
 
 import json
-import re
-import string
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -32,12 +29,3 @@ def remembered(folder: Path, scope: str = "") -> Memory:
     add_all(memory, read_turns((folder / "turns.jsonl").read_text(), folder.name))
     index_of(memory).embed()
     return memory
-
-
-def token_f1(answer: str, expected: str) -> float:
-    def tokens(text: str) -> Counter[str]:
-        plain = text.lower().translate(str.maketrans("", "", string.punctuation))
-        return Counter(re.sub(r"\b(a|an|the)\b", " ", plain).split())
-
-    got, wanted = tokens(answer), tokens(expected)
-    return 2 * (got & wanted).total() / max(got.total() + wanted.total(), 1)

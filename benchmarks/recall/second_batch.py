@@ -21,7 +21,7 @@ from pathlib import Path
 import ramify
 from benchmarks.common.intervals import mean, share
 from benchmarks.common.remembering import Remembering
-from benchmarks.spider.accuracy import ask_team
+from benchmarks.spider.asking import ask_team
 from benchmarks.spider.cases import Case, connect, is_right, sample
 from ramify.models.registry import resolve_model
 

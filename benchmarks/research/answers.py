@@ -9,17 +9,16 @@ passage of the sample leaves the pool.
 
 import argparse
 import tempfile
-import time
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 import ramify
+from benchmarks.common.evaluating import evaluated
 from benchmarks.common.intervals import mean, share
 from benchmarks.common.remembering import Remembering
-from benchmarks.common.results import Results
-from benchmarks.recall.conversations import token_f1
 from benchmarks.research.pool import as_folder, questions, quotes_found
+from ramify.improve.evaluation.cases import Case
+from ramify.improve.evaluation.scorers import f1
 from ramify.models.examples import lesson
 from ramify.models.registry import resolve_model
 from ramify.recall.passages import Collection
@@ -35,31 +34,19 @@ _PLAIN = lesson("Answer each question from its sources. Give only the shortest a
 
 
 @ramify.task
-async def ask_once(question: str, passages: list[str]) -> str:
-    asked = ramify.Message(role="user", content="\n".join([*passages, "", f"Question: {question}"]))
+def first_three(job: ramify.Job) -> list[str]:
+    with Collection(job.paths) as collection:
+        found = [one.passage for one in collection.search(job.goal, 3)]
+    return [f"[{one.title}] {' '.join(one.text.removeprefix(one.title).split())}" for one in found]
+
+
+@ramify.task
+async def ask_once(job: ramify.Job) -> str:
+    asked = ramify.Message(
+        role="user", content="\n".join([*await first_three(job), "", f"Question: {job.goal}"])
+    )
     reply = await ramify.generate(ramify.Request(messages=[*_PLAIN, asked], max_tokens=30, stop=["\n"]))
     return reply.message.content
-
-
-def tried(arm: str, question: str, folder: Path, model: ramify.Model) -> dict[str, Any]:
-    if arm == "plain":
-        with Collection([folder]) as collection:
-            found = [one.passage for one in collection.search(question, 3)]
-        texts = [f"[{one.title}] {' '.join(one.text.removeprefix(one.title).split())}" for one in found]
-        run = ramify.run(ask_once, question, texts, model=model)
-        result = {"answer": run.output, "quotes": []}
-    else:
-        run = ramify.run(team, ramify.Job(goal=question, paths=[folder]), model=model)
-        result = {
-            "answer": run.output.text if run.output.answered else None,
-            "quotes": quotes_found(run.output),
-        }
-    usage = run.usage
-    return result | {
-        "run": run.id,
-        "calls": usage.model_calls,
-        "read": usage.input_tokens - usage.cached_tokens,
-    }
 
 
 def main() -> None:
@@ -75,22 +62,20 @@ def main() -> None:
     cases, scores = questions(args.data, args.part)[: args.count], {}
     for arm in args.arms:
         gone = {id for case in cases for id in case["supporting"]} if arm == "removed" else set()
-        folder, results = as_folder(args.data, args.work / "pool", gone), Results(args.work / f"{arm}.jsonl")
-        for case in (case for case in cases if case["id"] not in results.by_id):
-            began = time.monotonic()
-            result = tried(arm, case["question"], folder, model)
-            results.add({"id": case["id"], "seconds": round(time.monotonic() - began), **result})
-            print(arm, case["question"], case["answers"][0], results.by_id[case["id"]], sep=" | ", flush=True)
-        own = [results.by_id[case["id"]] for case in cases]
-        scores[arm] = [
-            max(token_f1(result["answer"] or "", right) for right in case["answers"])
-            for result, case in zip(own, cases, strict=True)
+        paths = [str(as_folder(args.data, args.work / "pool", gone))]
+        asked = [
+            Case(id=one["id"], goal=one["question"], paths=paths, expected=one["answers"]) for one in cases
         ]
-        quotes = [found for result in own for found in result["quotes"]]
+        own = evaluated(ask_once if arm == "plain" else team, asked, f1, model, args.work / f"{arm}.jsonl")
+        scores[arm], usages = [one.score for one, _ in own], [one.usage for one, _ in own]
+        quotes = [found for _, answer in own for found in quotes_found(answer)]
         print(f"{arm}: F1 {mean(scores[arm])}; exact {share(scores[arm].count(1), len(own))}")
-        print(f"  refused {share(sum(result['answer'] is None for result in own), len(own))}")
+        print(f"  refused {share(sum(not answer.answered for _, answer in own), len(own))}")
         print(f"  quotes in their source {share(sum(quotes), len(quotes))}")
-        print("  medians:", {key: median(one[key] for one in own) for key in ("seconds", "calls", "read")})
+        print(
+            "  medians:",
+            {key: median(vars(one)[key] for one in usages) for key in ("seconds", "model_calls")},
+        )
     if {"team", "plain"} <= scores.keys():
         print("team less plain:", mean([a - b for a, b in zip(scores["team"], scores["plain"], strict=True)]))
 

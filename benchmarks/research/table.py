@@ -16,8 +16,9 @@ from pathlib import Path
 import ramify
 from benchmarks.common.intervals import share
 from benchmarks.common.remembering import Remembering
-from benchmarks.recall.conversations import lines_of, token_f1
+from benchmarks.recall.conversations import lines_of
 from benchmarks.research.pool import as_folder, quotes_found
+from ramify.improve.evaluation.scorers import token_f1
 from ramify.models.registry import resolve_model
 from ramify.teams.research import team
 

@@ -8,15 +8,18 @@ import json
 import sqlite3
 import sys
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import closing
 from typing import Any
 
 from benchmarks.spider.cases import Case, connect
-from ramify.models.protocol import Message, Model, Request
+from ramify.models.protocol import Message, Reply, Request
 from ramify.models.registry import resolve_model
 
 
-async def ask_once(model: Model, case: Case, *, cache: bool) -> dict[str, Any]:
+async def ask_once(
+    generate: Callable[[Request], Awaitable[Reply]], case: Case, *, cache: bool
+) -> dict[str, Any]:
     with closing(connect(case)) as connection:
         messages = [
             Message(role="system", content="Answer with one SQLite query and nothing else."),
@@ -24,7 +27,7 @@ async def ask_once(model: Model, case: Case, *, cache: bool) -> dict[str, Any]:
             Message(role="user", content=f"Question: {case['question']}"),
         ]
         request = Request(messages=messages, prefill="```sql\n", stop=["```", ";"], max_tokens=200)
-        sql = (await model.generate(request)).message.content.removeprefix(request.prefill)
+        sql = (await generate(request)).message.content.removeprefix(request.prefill)
         deadline = time.monotonic() + 30
         connection.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
         try:
@@ -45,4 +48,8 @@ def _schema(connection: sqlite3.Connection) -> str:
 
 
 if __name__ == "__main__":
-    print(json.dumps(asyncio.run(ask_once(resolve_model(sys.argv[1]), json.loads(sys.argv[2]), cache=False))))
+    print(
+        json.dumps(
+            asyncio.run(ask_once(resolve_model(sys.argv[1]).generate, json.loads(sys.argv[2]), cache=False))
+        )
+    )

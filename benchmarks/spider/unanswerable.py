@@ -16,7 +16,7 @@ from pathlib import Path
 
 from benchmarks.common.intervals import share
 from benchmarks.common.remembering import Remembering
-from benchmarks.spider.accuracy import ask_team
+from benchmarks.spider.asking import ask_team
 from benchmarks.spider.cases import Case, connect, sample
 from ramify.models.registry import resolve_model
 
