@@ -19,6 +19,7 @@ from ramify.recipes.prediction.model import Model
 from ramify.recipes.prediction.model_file import read_model, refusing_damage
 from ramify.recipes.prediction.recipe import Predictor
 from ramify.recipes.prediction.sheets import Sheet, listed, read_sheets
+from ramify.words import fold
 
 PREDICTIONS = Path("predictions.csv")
 _ROWS_IN_AN_ANSWER = 1000
@@ -117,7 +118,7 @@ def _conformed(model: Model, sheet: Sheet) -> tuple[Columns, list[str]]:
 
 def _loosely(category: str) -> str:
     """A code loses its zeros in a file where it is read as a number."""
-    return category.casefold().lstrip("0") or category
+    return fold(category).rstrip(".").lstrip("0") or category
 
 
 def _score(model: Model, sheet: Sheet, estimates: Array) -> str:

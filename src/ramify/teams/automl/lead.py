@@ -45,7 +45,7 @@ async def _build(job: ramify.Job, target: Target, others: list[Sheet]) -> ramify
         )
     proposals = await propose(profile_of(study))
     lab = Lab(study, unlabelled, ramify.seconds_left())
-    first = [*first_plans(study), *proposals.plans]
+    first = [*first_plans(study, lab.clock.seconds), *proposals.plans]
     first = [plan for plan in first if lab.can_afford(plan) and (can_boost or plan.model != "boosted trees")]
     token = current_lab.set(lab)
     try:

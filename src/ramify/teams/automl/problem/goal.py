@@ -82,8 +82,10 @@ def targets_in(goal: str, columns: list[str]) -> tuple[list[str], str]:
     said = re.split(rf"(?i)\b(?:{_AFTER_THE_TARGET})\b(?!_)|[;,.](?:\s|$)", said, maxsplit=1)[0]
     declared = columns_after(r"(?:target|label)(?: column| variable)? is|target column", goal, columns)[:1]
     quoted = [name for name in _QUOTED.findall(said) if name in columns][:1]
-    as_written = [name for name in columns if re.match(rf"\s*(the )?(column )?{re.escape(name)}(?!\S)", said)]
-    if named := declared or quoted or [name for name in as_written if said.split()[-1] in name.split()]:
+    as_written = [
+        name for name in columns if re.fullmatch(rf"\s*(the )?(column )?{re.escape(name)}\s*", said)
+    ]
+    if named := declared or quoted or as_written:
         return named[-1:], "the goal names it"
     # In "the price of each house" the target comes first, and in "which customers will churn" last.
     is_a_clause = re.search(r"(?i)\b(which|whether|if|who|will|how likely)\b", said)

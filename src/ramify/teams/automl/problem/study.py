@@ -40,6 +40,11 @@ class Study:
     warnings: list[str]
     checks: list[ramify.Check]
 
+    @property
+    def size(self) -> int:
+        """Cells times outputs, which the time to fit grows with."""
+        return len(self.y) * len(self.kinds) * (len(self.classes) if len(self.classes) > 2 else 1)
+
     def targets(self, rows: Array) -> Array:
         return np.eye(len(self.classes))[self.y[rows]] if self.classes else self.y[rows, None]
 
@@ -47,7 +52,9 @@ class Study:
 def study_of(goal: str, target: Target, seconds: float) -> Study:
     sheet, y, classes = target.sheet, target.values, target.classes
     assumptions, warnings = [*target.assumptions], [*target.warnings]
-    if len(y) > (most := max(2000, int(min(seconds, 1e6) * _CELLS_A_SECOND / max(len(sheet.cells), 10)))):
+    if 0.8 * len(y) > (
+        most := max(2000, int(min(seconds, 1e6) * _CELLS_A_SECOND / max(len(sheet.cells), 10)))
+    ):
         warnings.append(
             f"There is time for only {most:,} of the {len(y):,} rows. Raise --max-seconds for more."
         )

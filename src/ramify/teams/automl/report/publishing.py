@@ -118,7 +118,8 @@ def _answer(lab: Lab, verdict: Verdict, has_learnt: bool, method: list[str]) -> 
     )
     doubt = "not clearly better than a constant guess on the test rows"
     detail = "better than a constant guess on the test rows, beyond chance" if verdict.is_better else doubt
-    useful = [name for name, lost in study.importances.items() if lost > 0.005][:5]
+    least = max(0.005, max(study.importances.values()) / 6)
+    useful = [name for name, lost in study.importances.items() if lost > least][:5]
     notes = {"assumption": study.assumptions, "method": method}
     notes["method"] += [f"The most useful columns are {listed(useful)}."] if useful and has_learnt else []
     return ramify.Answer(
@@ -143,8 +144,9 @@ def _method(lab: Lab, about: Fields, plans: list[Fields], experiments: int) -> l
     for plan in plans:
         shares[plan["model"]] += plan["weight"]
     blend = ", ".join(f"{share:.0%} {model}" for model, share in shares.most_common())
+    effort = f"{counted(experiments, 'experiment')} on {counted(len(lab.folds), 'fold')}"
     lines = [
-        f"From {counted(experiments, 'experiment')} on {counted(len(lab.folds), 'fold')}, it is {blend}.",
+        f"The model is {blend}, from {effort}.",
         "The score is for the model as the search fitted it. The saved one was refitted on all the rows.",
     ]
     if len(set(weights := about["class_weights"])) > 1:

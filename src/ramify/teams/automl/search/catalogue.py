@@ -12,22 +12,28 @@ from ramify.teams.automl.problem.study import Study
 from ramify.teams.automl.search.plans import Idea, Plan, Preparation, tuned, usual_plan
 
 _LARGE = 8000
+_SECONDS_A_ROUND = 8e-9
+"""Of boosting, for each cell and output."""
 _STANDS_FOR_BLANK = (0, -1, -9, -99, -999, -9999, 99, 999, 9999, 99999)
 _LOG_TARGET = Idea(text="log of the target", change=Preparation(log_target=True))
 _MEANS = Idea(text="categories as their mean target", change=Preparation(categories="mean"))
 _RANKS = Idea(text="numbers as ranks", change=Preparation(scaling="ranks"))
 
 
-def first_plans(study: Study) -> list[Plan]:
+def first_plans(study: Study, seconds: float) -> list[Plan]:
     """Unlike each other, since a blend gains most from models that err in different ways."""
     rows, noise = len(study.y), 1 - min(max(study.skill, 0.1), 0.98)
     leaf = max(3 if noise > 0.4 else 1, rows // 12_000)
     pace = (0.1 if rows > _LARGE or len(study.classes) > 2 else 0.06) * (0.6 if noise > 0.4 else 1)
+    rounds = seconds / 5 / (study.size * _SECONDS_A_ROUND)
+    pace = round(min(max(pace, 20 / rounds), 0.3), 3)  # so that it has learnt by the time it must stop
     boosted = usual_plan("boosted trees", eta=pace)
     deep = usual_plan(
-        "boosted trees", eta=pace * 0.7, max_depth=9, min_child_weight=3 if rows > _LARGE else 0.3
+        "boosted trees", eta=round(pace * 0.7, 3), max_depth=9, min_child_weight=3 if rows > _LARGE else 0.3
     )
-    shallow = usual_plan("boosted trees", eta=pace * 1.5, max_depth=3, colsample_bytree=0.7, subsample=0.7)
+    shallow = usual_plan(
+        "boosted trees", eta=round(min(pace * 1.5, 0.3), 3), max_depth=3, colsample_bytree=0.7, subsample=0.7
+    )
     network, kernel = (
         usual_plan("neural network"),
         usual_plan("kernel ridge", penalty=round(1.5 * noise**2, 3)),
@@ -44,6 +50,8 @@ def first_plans(study: Study) -> list[Plan]:
     ]
     if rows <= _LARGE:
         plans += [shallow, usual_plan("random forest", min_samples_leaf=leaf)]
+    else:  # there is time for few, and a linear model seldom wins
+        plans.append(plans.pop(0))
     return [_with(plan, _LOG_TARGET, study) for plan in plans] if study.metric == "rmsle" else plans
 
 
@@ -98,5 +106,6 @@ def next_plans(plan: Plan, ideas: list[Idea], favoured: list[Idea]) -> list[Plan
     offered = [*draw.sample(favoured, min(len(favoured), 2)), *draw.sample(ideas, len(ideas))]
     changed = [new for idea in offered if (new := idea.applied(plan))]
     ways = [changed[:3], [tuned(plan, draw) for _ in range(1 if plan.model == "linear model" else 3)]]
-    draw.shuffle(ways)
+    if all(idea.text in plan.ideas for idea in favoured[:1]):
+        draw.shuffle(ways)
     return [one for pair in zip_longest(*ways) for one in pair if one]

@@ -144,9 +144,8 @@ class Lab:
 
     def _affordable_folds(self) -> int:
         """More folds tell plans apart better, and fewer leave time for more plans."""
-        study, (taught, validated) = self.study, self.study.split.folds[0]
-        outputs = len(study.classes) if len(study.classes) > 2 else 1
-        one_fold = 0.1 + len(taught) * len(study.kinds) * outputs * 5e-6
+        taught, validated = self.study.split.folds[0]
+        one_fold = 0.1 + self.study.size * 3.2e-6
         fits = 0.7 * self.clock.seconds * self.cores / one_fold
         if fits > 100 * 2 * FOLDS and len(taught) < 1500:
             return 2 * FOLDS
