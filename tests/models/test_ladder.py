@@ -67,7 +67,10 @@ def test_a_team_that_cannot_tell_climbs():
     assert ramify.run(team, model=ramify.Ladder(*rungs(["?"], ["!"]))).output.text == "!"
 
 
-@pytest.mark.parametrize(("effect", "status", "calls"), [(None, "failed", 1), ("pure", "done", 2)])
+@pytest.mark.parametrize(
+    ("effect", "status", "calls"),
+    [(None, "failed", 1), ("idempotent", "failed", 1), ("once", "done", 1), ("pure", "done", 2)],
+)
 def test_a_climb_never_repeats_a_tool_that_may_act(effect, status, calls):
     sent = []
 
@@ -82,6 +85,24 @@ def test_a_climb_never_repeats_a_tool_that_may_act(effect, status, calls):
 
     run = ramify.run(job, model=ramify.Ladder(*rungs(["few"])), check=False)
     assert (run.status, len(sent)) == (status, calls)
+
+
+def test_a_climb_never_asks_a_remote_agent_again(monkeypatch):
+    sent, remote = [], ramify.RemoteAgent("http://127.0.0.1:9", name="clerk", description="Files.")
+
+    async def call(address, goal):
+        sent.append(goal)
+        return "filed"
+
+    monkeypatch.setattr("ramify.agents.remote.agent.call", call)
+
+    @ramify.task(checks=[is_a_number])
+    async def job() -> str:
+        await remote("File it.")
+        return await ramify.ask("?")
+
+    run = ramify.run(job, model=ramify.Ladder(*rungs(["few"])), check=False)
+    assert (run.status, sent) == ("failed", ["File it."])
 
 
 def test_a_provider_that_is_down_falls_to_the_next_and_is_left_alone():
@@ -125,6 +146,25 @@ def test_a_rung_that_keeps_failing_is_skipped_for_that_task_alone(monkeypatch):
     ramify.run(count, "later", model=ramify.Ladder(small, large))
     assert (len(small.requests), len(large.requests)) == (4, 9)
     assert ramify.run(chat, model=ramify.Ladder(small, large)).output == "few"
+
+
+@pytest.mark.parametrize("above", [ramify.ModelError("down"), "many"])
+def test_an_outage_is_not_held_against_a_rung(monkeypatch, above):
+    monkeypatch.setattr(track_record, "_TRIED_ANYWAY", 2**90)
+    for _ in range(4):
+        ladder = ramify.Ladder(*rungs(lambda _: ramify.ModelError("down"), lambda _: above))
+        assert ramify.run(count, "a", model=ladder, check=False).status == "failed"
+    assert ramify.run(count, "a", model=ramify.Ladder(*rungs(["1"]))).output == "1"
+
+
+def test_a_comma_in_a_key_is_refused_and_no_part_of_the_key_is_shown():
+    address = "m@http://127.0.0.1:9/v1?key=abcdefgh"
+    for rest in ("hidden", "hidden/more"):
+        with pytest.raises(ramify.UsageError, match="%2C") as refusal:
+            resolve_model(f"{address},{rest}")
+        assert "hidden" not in str(refusal.value)
+    name = resolve_model(f"{address}%2Chidden,n@http://127.0.0.1:9/v1").name
+    assert name == "m@http://127.0.0.1:9/v1,n@http://127.0.0.1:9/v1"
 
 
 def test_a_name_with_commas_is_a_ladder_of_those_models_alone(monkeypatch):

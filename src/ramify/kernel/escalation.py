@@ -50,7 +50,7 @@ def note_own_work(scope: Scope) -> None:
 
 
 def may_climb(step: "Step", attempt: int, error: Exception | None, *, is_repeatable: bool) -> bool:
-    """A task that is not retried anyway does not climb if that would repeat an undeclared tool's effect."""
+    """A task that is not retried anyway does not climb if that could repeat a tool's effect."""
     if (level := _level(step, attempt)) is None or level.is_top:
         return False
     causes = blamed_children(error, step.key) if error and _recorded(step, attempt, "own") is None else []
@@ -74,7 +74,10 @@ def level_in(event: Event) -> Level | None:
 
 
 def _may_act_twice(task: object) -> bool:
-    return getattr(task, "kind", "") == "tool" and not getattr(getattr(task, "conduct", None), "effect", None)
+    """An idempotent tool may too, as another model words the call otherwise, and so gets another key."""
+    effect = getattr(getattr(task, "conduct", None), "effect", None)
+    is_remote = getattr(type(task), "_acts", None) is True  # what it does is done elsewhere, unrecorded
+    return is_remote or (getattr(task, "kind", "") == "tool" and effect not in ("pure", "once"))
 
 
 def _level(step: "Step", attempt: int) -> Level | None:

@@ -1,6 +1,7 @@
 """From the text that `--model` takes to a model. Nothing is loaded or fetched until its first call."""
 
 import os
+import re
 import threading
 from collections.abc import Callable
 from functools import cache, partial
@@ -13,6 +14,7 @@ from ramify.models.protocol import Model
 from ramify.models.weights.name import HubName
 
 _lock = threading.Lock()
+_COMMA_IN_A_QUERY = re.compile(r"://[^,]*\?[^,]*,(?!\s*(local\s*(,|$)|[^,]*(:|\.gguf)))")
 
 
 def resolve_model(spec: str | None = None) -> Model:
@@ -27,6 +29,8 @@ def resolve_model(spec: str | None = None) -> Model:
 def rungs_in(spec: str | None) -> list[str]:
     """Commas part the models of a ladder, unless the whole is the name of a file."""
     spec = (spec or "").strip() or os.environ.get("RAMIFY_MODEL", "").strip() or "local"
+    if _COMMA_IN_A_QUERY.search(spec):  # the rest of a key would be shown, or sent to the hub as a name
+        raise UsageError("a comma parts the models of a ladder. Write one inside an address as %2C.")
     return [spec] if os.path.isfile(os.path.expanduser(spec)) else spec.split(",")  # noqa: PTH111, PTH113
 
 

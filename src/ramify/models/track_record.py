@@ -9,6 +9,7 @@ from statistics import fmean, median
 from ramify.journal import events as ev
 from ramify.journal.store import Store
 from ramify.kernel.escalation import Level, level_in
+from ramify.kernel.forks import FORKED_FROM
 from ramify.kernel.scope import digest
 from ramify.kernel.step import Step
 
@@ -18,6 +19,8 @@ _LATEST, _FEWEST = 30, 4
 _TRIED_ANYWAY = 10
 """One task in so many begins on a rung that would be skipped, so that its record can mend."""
 _NEVER_WORTH_IT, _ALWAYS_WORTH_IT = 0.15, 0.7
+_EXPERIMENTS = frozenset({FORKED_FROM, "fault"})
+"""Labels. A fork copies its source's events, and an injected fault is not the model's."""
 
 _lock = threading.Lock()
 
@@ -39,6 +42,8 @@ class TrackRecord:
                 self._begun[run, event.step] = event
             elif level := level_in(event):
                 self._levels[run, level.step] = level
+            elif isinstance(event, ev.Noted | ev.StepFailed) and self._is_a_call(run, event.step):
+                self._discount(run, event.step)
             elif isinstance(event, ev.AttemptFailed | ev.StepFinished | ev.StepFailed):
                 self._end(run, event)
 
@@ -52,6 +57,16 @@ class TrackRecord:
             price = median(self.seconds[model]) / max(median(self.seconds[next_model]), 1e-6)
         needed = min(max(price, _NEVER_WORTH_IT), _ALWAYS_WORTH_IT)
         return len(passes) < _FEWEST or (sum(passes) + 0.5) / (len(passes) + 1) >= needed
+
+    def _is_a_call(self, run: str, step: str) -> bool:
+        return (run, step) in self._begun and self._begun[run, step].kind == "model"
+
+    def _discount(self, run: str, call: str) -> None:
+        """It got no reply, or one from another rung, so the attempts above it show nothing of their own."""
+        begun: ev.StepStarted | None = self._begun.pop((run, call))
+        while begun and begun.parent:
+            self._levels.pop((run, begun.parent), None)
+            begun = self._begun.get((run, begun.parent))
 
     def _end(self, run: str, event: ev.AttemptFailed | ev.StepFinished | ev.StepFailed) -> None:
         if (begun := self._begun.get((run, event.step))) is None:
@@ -75,11 +90,12 @@ def first_rung(step: Step, models: Sequence[str], least: int) -> int:
         if (record := run.resources.get(_RESOURCE)) is None:
             record = run.resources[_RESOURCE] = TrackRecord()
             for earlier in run.store.records(limit=_RUNS_READ):
-                if (left := _EVENTS_READ - sum(record.read.values())) > 0:
+                left = _EVENTS_READ - sum(record.read.values())
+                if left > 0 and _EXPERIMENTS.isdisjoint(earlier.labels):
                     record.catch_up(run.store, earlier.id, min(left, _EVENTS_READ // 10))
         record.catch_up(run.store, run.record.id)
-        below_the_top = range(least, len(models) - 1)
-        worthwhile = (at for at in below_the_top if record.is_worth_trying(*models[at : at + 2], _kind(step)))
+        below, task = range(least, len(models) - 1), _kind(step)
+        worthwhile = (at for at in below if record.is_worth_trying(models[at], models[at + 1], task))
         return next(worthwhile, len(models) - 1)
 
 
