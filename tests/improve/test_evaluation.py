@@ -1,5 +1,6 @@
 import itertools
 import json
+import os
 import random
 
 import pytest
@@ -62,6 +63,28 @@ def test_an_edit_of_the_team_runs_it_again_and_an_edit_of_a_label_only_scores_ag
     assert evaluate("--json", wrong=[1])[1]["passed"] == 10 and len(evaluate.model.requests) == 12
 
 
+def test_a_file_keeps_no_result_of_an_earlier_team(evaluate, tmp_path):
+    evaluate("--out", "r.jsonl", "--limit", "3", "--repeats", "2")
+    evaluate("--out", "r.jsonl", "--limit", "2")
+    assert len(read_results(tmp_path / "r.jsonl").attempts) == 6
+    (tmp_path / "team.yaml").write_text(f"{TEAM}    instructions: Be brief.\n")
+    evaluate("--out", "r.jsonl", "--limit", "2", wrong=[0, 1])
+    assert [one.passed for one in read_results(tmp_path / "r.jsonl").attempts] == [False, False]
+
+
+def test_a_case_that_failed_for_want_of_a_key_is_run_again(evaluate):
+    assert evaluate("--limit", "1", reply=[ramify.UsageError("Set the key.")])[0] == 1
+    assert evaluate("--limit", "1")[0] == 0
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="it needs pipes and links")
+def test_results_replace_no_pipe_and_no_link(evaluate, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    (link := tmp_path / "link").symlink_to("r.jsonl")
+    assert evaluate("--limit", "1", "--out", "pipe")[0] == 2 and pipe.is_fifo()
+    assert evaluate("--limit", "1", "--out", "link")[0] == 0 and link.is_symlink()
+
+
 def test_a_paired_comparison_fails_only_on_a_plain_loss(evaluate):
     evaluate("--out", "old.jsonl")
     assert evaluate("--against", "old.jsonl", "--out", "a.jsonl", wrong=[1])[0] == 0
@@ -111,7 +134,12 @@ def test_cases_read_alike_however_they_were_saved(tmp_path, encoding):
 
 
 @pytest.mark.parametrize(
-    "line", ["{", '"text"', '{"text": "a"}', '{"goal": "a", "id": 1}', '{"goal": "a", "paths": ["gone"]}']
+    "line",
+    [
+        *["{", '"text"', '{"text": "a"}', '{"goal": "a", "id": 1}'],
+        *(json.dumps({"goal": "a", "paths": [path]}) for path in ("gone", "", "\0")),
+        pytest.param(f'{{"goal": "a", "expected": {"[" * 400}{"]" * 400}}}', id="deep"),
+    ],
 )
 def test_a_bad_case_is_named_by_its_line(tmp_path, line):
     (file := tmp_path / "c.jsonl").write_text(f'{{"goal": "a", "id": 1}}\n{line}')
@@ -126,6 +154,10 @@ def test_a_bad_case_is_named_by_its_line(tmp_path, line):
         ("In 2024 it was $1,234.50.", 1234.5, 2024),
         ("-3", -3, 3),
         ("0.3333", 0.33, 0.3),
+        ("0.125", 0.13, 0.14),
+        ("2.675", 2.68, 2.66),
+        pytest.param("9" * 400, 10**400 - 1, 0.5, id="huge"),
+        ([], [], [["a"]]),
         ("3.40", "3.4", 3),
         ("C++", "c++", "C"),
         ("+", "+", "-"),
@@ -154,6 +186,11 @@ def test_pass_at_k_is_the_share_of_draws_with_a_pass():
     for passed, k in itertools.product(range(6), range(1, 6)):
         draws = [*itertools.combinations([place < passed for place in range(5)], k)]
         assert statistics.pass_at(k, passed, 5) == pytest.approx(sum(map(any, draws)) / len(draws))
+
+
+def test_a_few_cases_that_all_agree_do_not_make_a_difference_certain():
+    assert "+100.0 points (+35 to +100)" in str(statistics.compare([1] * 8, [0] * 8))
+    assert "+0.0 points (-32 to +32)" in str(statistics.compare([1] * 8, [1] * 8))
 
 
 def test_intervals_cover_the_truth_about_as_often_as_they_say():

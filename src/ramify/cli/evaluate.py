@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ramify.improve.evaluation.summary import Summary
 
 _FAILURES_SHOWN = 10
+_DIGESTS = {"setup", "asked", "scored"}
 
 
 def add_parser(subparsers: Subparsers) -> None:
@@ -111,7 +112,7 @@ def _evaluate(args: argparse.Namespace) -> int:
                 "status": "failed" if fault else "done",
                 **asdict(summary),
                 "comparison": comparison and asdict(comparison),
-                "results": [one.model_dump(mode="json", exclude={"asked", "scored"}) for one in attempts],
+                "results": [one.model_dump(mode="json", exclude=_DIGESTS) for one in attempts],
                 "file": str(file),
             }
         )

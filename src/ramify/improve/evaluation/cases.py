@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, JsonValue, ValidationError
 
 from ramify.answer import Job
 from ramify.dispatch.jobs import refuse_bad_job
@@ -46,9 +46,16 @@ def read_cases(file: Path) -> list[Case]:
                 raise UsageError(f"the id {case.id!r} is used twice. Give each case its own.")
         except UsageError as error:
             raise UsageError(f"{file}, line {line}: {error}") from None
+        except (ValidationError, RecursionError):
+            raise UsageError(f"{file}, line {line}: it is nested too deeply. Check its brackets.") from None
     if not cases:
         raise UsageError(f"{file} holds no case. {_CURE}")
     return [*cases.values()]
+
+
+def _is_local(path: object) -> bool:
+    """An empty one would stand for the whole folder, which holds what is expected."""
+    return isinstance(path, str) and bool(path) and "://" not in path and "\0" not in path
 
 
 def _case(record: object, folder: Path, seen: Counter[str]) -> Case:
@@ -67,7 +74,7 @@ def _case(record: object, folder: Path, seen: Counter[str]) -> Case:
             f"it needs a `goal`, as text, and has {', '.join(record) or 'nothing':.200}. {_CURE}"
         )
     paths = [paths] if isinstance(paths := fields.get("paths") or [], str) else paths
-    if not isinstance(paths, list) or not all(isinstance(path, str) and "://" not in path for path in paths):
+    if not isinstance(paths, list) or not all(map(_is_local, paths)):
         raise UsageError('`paths` must list local files or folders, like ["sales.csv"].')
     if (name := fields.get("id")) in (None, ""):  # from its content, so that adding a case moves no other
         seen[name := digest(goal, *paths)[:8]] += 1

@@ -31,6 +31,8 @@ class Attempt(BaseModel):
     """Or why there is none."""
     expected: JsonValue = None
     usage: Usage = Usage()
+    setup: str = ""
+    """A digest of what all of an evaluation's cases share: the team, the model and the limits."""
     asked: str = ""
     """A digest of the team, the model, the limits and the case's inputs. Another calls for a new run."""
     scored: str = ""
@@ -75,6 +77,7 @@ def read_results(file: Path) -> Results:
 
 
 def write_results(file: Path, results: Results) -> None:
+    file = file.resolve()  # or a link would be replaced
     draft = file.with_name(f".{file.name}.{os.getpid()}")
     draft.write_text(
         "".join(f"{one.model_dump_json()}\n" for one in (results.header, *results.lines)), "utf-8"

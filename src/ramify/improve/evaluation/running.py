@@ -59,9 +59,11 @@ class Evaluation:
         self._scorer = self.scorer if isinstance(self.scorer, Task) else None
 
     async def run(self, cases: Sequence[Case]) -> list[Attempt]:
-        """An attempt for each case and repeat. The file keeps those of other cases too."""
+        """An attempt for each case and repeat. The file keeps others that this setup made."""
         for case in cases:
             team_argument(self._team_for(case.job)[1], case.job)
+        team = "" if self.team == BY_FIT else self._fingerprints.of(self._team_for(Job(goal=""))[1])
+        self._setup = digest(team, self.model.name, repr(self.budget))
         wanted = [(case, repeat) for repeat in range(1, self.repeats + 1) for case in cases]
         queue = iter(wanted)
 
@@ -83,6 +85,8 @@ class Evaluation:
     @contextmanager
     def _results_file(self) -> Iterator[None]:
         header = Header(team=getattr(self.team, "name", str(self.team)), model=self.model.name)
+        if self.file.exists() and not self.file.is_file():
+            raise UsageError(f"{self.file} is not a plain file. Name one for the results.")
         lock = FileLock(cache_folder() / "locks" / digest(str(self.file.resolve())))
         try:
             lock.acquire(timeout=0)
@@ -97,7 +101,8 @@ class Evaluation:
             except OSError as error:
                 raise UsageError(f"cannot write {self.file}: {error.strerror}. Name another file.") from None
             yield
-            write_results(self.file, Results(header, [*self._lines.values()]))
+            alike = [one for one in self._lines.values() if one.setup in ("", self._setup)]
+            write_results(self.file, Results(header, alike))
         finally:
             lock.release()
 
@@ -114,7 +119,7 @@ class Evaluation:
         made_of = (self._fingerprints.of(team), self.model.name, repr(self.budget), case.goal)
         asked = digest(*made_of, await asyncio.to_thread(content_digest, job.paths))
         earlier = self._lines.get((case.id, repeat))
-        attempt = Attempt(case=case.id, repeat=repeat, run="", goal=case.goal, asked=asked)
+        attempt = Attempt(case=case.id, repeat=repeat, run="", goal=case.goal, setup=self._setup, asked=asked)
         summary = _summary(earlier.run) if earlier and earlier.asked == asked else None
 
         def on_event(event: Event) -> None:
@@ -134,6 +139,8 @@ class Evaluation:
             error = ran.error
             if error and (ran.status == "interrupted" or (isinstance(error, ModelError) and is_fatal(error))):
                 raise error  # an outage is no failure of the team's
+            if isinstance(error, UsageError):  # its cure, such as setting a key, may change no digest
+                attempt.asked = ""
             summary = _summary(ran.id)
         assert summary is not None
         scored = await self._scored(attempt, case, summary, None if is_new else earlier)
@@ -169,7 +176,7 @@ class Evaluation:
 
 def answer_of(attempt: Attempt) -> Answer | None:
     summary = _summary(attempt.run)
-    return summary and recorded_answer(summary)
+    return recorded_answer(summary) if summary else None
 
 
 def _summary(run_id: str) -> RunSummary | None:

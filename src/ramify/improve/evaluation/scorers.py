@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import math
 import re
 import string
 from collections import Counter
@@ -13,6 +12,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from ramify.agents.calling import outcome_of
 from ramify.answer import Answer
 from ramify.dispatch.teams import import_object
 from ramify.errors import UsageError
@@ -34,7 +34,7 @@ def match(answer: Answer, expected: JsonValue) -> bool:
     rows = answer.table.rows if answer.table else []
     if isinstance(expected, list) and expected and all(isinstance(row, list) for row in expected) and rows:
         return _same(rows, expected, in_order=False)
-    if isinstance(expected, list) and rows:
+    if isinstance(expected, list) and answer.table:
         return all(len(row) == 1 for row in rows) and _same(
             [row[0] for row in rows], expected, in_order=False
         )
@@ -82,7 +82,7 @@ def load_scorer(name: str) -> Scorer:
         inspect.signature(scorer).bind(None, None)
     except (TypeError, ValueError):
         raise UsageError(f"{name} cannot be a scorer. Write it as `def score(answer, expected)`.") from None
-    return task(scorer) if inspect.iscoroutinefunction(scorer) else scorer  # type: ignore[no-any-return]
+    return task(scorer) if inspect.iscoroutinefunction(scorer) else scorer
 
 
 async def score_of(answer: Answer, case: Case, scorer: Scorer) -> float:
@@ -93,12 +93,14 @@ async def score_of(answer: Answer, case: Case, scorer: Scorer) -> float:
         if case.expected is None or not answer.answered:
             return float(case.expected is None and not answer.answered)
     if isinstance(scorer, Task):
-        score = await scorer(answer, case.expected)
+        score = await outcome_of(scorer(answer, case.expected))
     else:
         try:
             score = scorer(answer, case.expected)
         except Exception as error:
-            raise UsageError(f"the scorer failed on case {case.id}: {describe(error)}. Mend it.") from error
+            score = error
+    if isinstance(score, Exception):
+        raise UsageError(f"the scorer failed on case {case.id}: {describe(score)}. Mend it.") from score
     if not hasattr(score, "__float__") or not 0 <= score <= 1:
         raise UsageError(f"the scorer gave {score!r:.80}. Return True, False, or a number from 0 to 1.")
     return float(score)
@@ -131,7 +133,8 @@ def _same(got: Any, expected: Any, *, in_order: bool = True) -> bool:
         return True
     if type(expected) is float and type(got) in (int, float) and not expected.is_integer():
         places = -int(Decimal(str(expected)).as_tuple().exponent)
-        return round(got, max(places, 2)) == expected or math.isclose(got, expected, rel_tol=1e-6)
+        slack = max(0.500001 * 10.0 ** -max(places, 2), abs(expected) * 1e-6)  # a half rounds either way
+        return bool(expected - slack <= got <= expected + slack)
     if type(expected) in (int, float) and type(got) in (int, float):
         return bool(got == expected or (abs(got) < 1e15 > abs(expected) and abs(got - expected) < 1e-6))
     if got is None or expected is None:

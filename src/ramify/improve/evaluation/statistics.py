@@ -81,4 +81,12 @@ def compare(new: Sequence[float], old: Sequence[float]) -> Comparison:
         draw, seen = random.Random(0), abs(sum(changed)) - 1e-9
         flipped = (abs(sum(draw.choice((gain, -gain)) for gain in changed)) for _ in range(_RESAMPLES))
         p = (1 + sum(total >= seen for total in flipped)) / (1 + _RESAMPLES)
-    return Comparison(len(gains), mean(gains), better, worse, p)
+    return Comparison(len(gains), _mean_gain(gains), better, worse, p)
+
+
+def _mean_gain(gains: Sequence[float]) -> Estimate:
+    """If all are alike, there may still be a share of cases, unseen, with any gain from -1 to 1."""
+    if max(gains) - min(gains) > 1e-9:
+        return mean(gains)
+    gain, unseen = fmean(gains), share(0, len(gains)).high
+    return Estimate(gain, gain - unseen * (1 + gain), gain + unseen * (1 - gain))
