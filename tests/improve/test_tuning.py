@@ -1,4 +1,5 @@
 import json
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -102,6 +103,32 @@ def test_a_member_that_misleads_is_dropped_and_an_unchanged_prompt_is_sent_once(
     assert len(sent) == len(set(sent))
 
 
+def test_a_scorer_that_breaks_is_not_taken_for_a_team_that_cannot_improve(tune):
+    Path("broken_scorer.py").write_text("async def score(answer, expected): return 1 / 0")
+    assert "the scorer failed" in tune(needs_two_edits, "--scorer", "broken_scorer:score")["answer"]
+
+
+def test_the_command_shown_patches_a_team_outside_the_working_folder(tune, tmp_path, monkeypatch, capsys):
+    tune(needs_two_edits, "--max-calls", "1")
+    file = Path("team.yaml").rename(tmp_path / "our team.yaml")
+    (tmp_path / "below").mkdir()
+    monkeypatch.chdir("below")
+    main(["tune", "../our team.yaml", "../cases.jsonl", "--json"])
+    command = json.loads(capsys.readouterr().out)["answer"].partition("To apply: ")[2]
+    subprocess.run(shlex.split(command), check=True, capture_output=True, stdin=subprocess.DEVNULL)
+    assert "Think of parity." in file.read_text()
+
+
+@pytest.mark.parametrize("start", ["", "\ufeff", "lead:\n"])
+def test_a_dropped_member_does_not_become_the_lead(tmp_path, monkeypatch, start):
+    monkeypatch.chdir(tmp_path)
+    text = "agents:\n  bad:\n    description: Bad.\n  boss:\n    description: Leads.\n    team: bad\n"
+    (file := Path("team.yaml")).write_bytes(f"{start}{text}".encode())
+    edits = [Edit(agent="boss", kind="drop", value="bad")]
+    Path("t.diff").write_bytes(diff_of("team.yaml", ramify.load_agent(file), edits, file).encode())
+    assert "team: []" in patched() and ramify.load_agent(file).name == "boss"
+
+
 def test_tuning_resumes_after_its_budget_is_spent(tune, capsys):
     paused = tune(needs_two_edits, "--max-calls", "20")
     assert paused["status"] == "paused" and main(["resume", paused["run"], "--max-calls", "999"]) == 0
@@ -115,6 +142,8 @@ def test_tuning_resumes_after_its_budget_is_spent(tune, capsys):
         TEAM + "    instructions: >\n      Old.\n\n    max_turns: 3\n",
         TEAM.replace("\n", "\r\n") + "    instructions: 'Old.'\r\n",
         "\ufeff" + TEAM + "    instructions:\n      Old.\n",
+        TEAM + "    rules: {cutoff: 2025-01-31, 1: no}\n",
+        "agents:\n  sorter: {description: Sorts., max_turns: 3, rules: {release: 1.10, refunds: no}}\n",
         "agents:\n  sorter: &same {description: Sorts., instructions: Old.}\n  other: *same\n",
     ],
 )

@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,18 @@ from ramify.agents.agent import Agent, options_of
 from ramify.improve.tuning.edits import Edit, agents_in, changed_options, edited, name_of
 
 
+class _Loader(yaml.SafeLoader):
+    """Like a team file's reader, it takes `no`, `1.10` and dates as they are written."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+
 class _Dumper(yaml.SafeDumper):
+    yaml_implicit_resolvers = _Loader.yaml_implicit_resolvers
+
     def represent_str(self, data: str) -> yaml.ScalarNode:
         return self.represent_scalar("tag:yaml.org,2002:str", data, style="|" if "\n" in data else None)
 
@@ -29,6 +41,7 @@ def diff_of(team: str, lead: Agent[Any], edits: Sequence[Edit], file: Path | Non
         for agent in agents_in(lead).values():
             for option, value in changed_options(agent, edits).items():
                 after = _with_option(after, agent, option, value)
+        after = _led_by(lead.name, after, {edit.value for edit in edits if edit.kind == "drop"})
     lines = difflib.unified_diff(_lines(before), _lines(after), f"a/{team}", f"b/{team}")
     return "".join(
         line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
@@ -45,7 +58,7 @@ def _listing(lead: Agent[Any]) -> str:
         options = options_of(agent)
         shown = {name: options[name] for name in ("description", "instructions", "plan")}
         shown |= {name: [name_of(one) or repr(one) for one in options[name]] for name in ("tools", "team")}
-        return {name: value for name, value in shown.items() if value or value is False}
+        return {name: _worded(value) for name, value in shown.items() if value or value is False}
 
     return _dump({name: listed(agent) for name, agent in agents_in(lead).items()})
 
@@ -57,16 +70,30 @@ def _with_option(text: str, agent: Agent[Any], option: str, value: Any) -> str:
     if isinstance(value, list):  # the file lists each in the order that the agent has them
         written = [own[option]] if isinstance(own[option], str) else own[option]
         value = [name for name, one in zip(written, options_of(agent)[option], strict=False) if one in value]
-    own[option] = value
+    own[option] = value = _worded(value)
     try:
         in_place = _replaced(text, agent.name, option, value)
         return in_place if _load(in_place) == meant else _dump(meant)
-    except (yaml.YAMLError, KeyError):
+    except (yaml.YAMLError, KeyError, ValueError):
         return _dump(meant)
 
 
+def _led_by(lead: str, text: str, dropped: set[str]) -> str:
+    """A dropped member is in no team, so it would lead if it came first and no lead was named."""
+    declared = _load(text)
+    if declared.get("lead") or next(name for name in declared["agents"] if name in {lead, *dropped}) == lead:
+        return text
+    line = _dump({"lead": lead}).replace("\n", "\r\n" if "\r\n" in text else "\n")
+    in_place, found = re.subn(r"(?m)(?:^|(?<=\ufeff))(?=agents:)", lambda _: line, text, count=1)
+    return in_place if found and "lead" not in declared else _dump(declared | {"lead": lead})
+
+
+def _worded(value: object) -> object:
+    return json.dumps(value) if isinstance(value, bool) else value
+
+
 def _replaced(text: str, agent: str, option: str, value: Any) -> str:
-    def fields(node: yaml.Node) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+    def fields(node: Any) -> dict[str, tuple[yaml.Node, yaml.Node]]:
         return {key.value: (key, one) for key, one in node.value}
 
     mark, text = text[: text.startswith("\ufeff")], text.removeprefix("\ufeff")
@@ -86,7 +113,7 @@ def _replaced(text: str, agent: str, option: str, value: Any) -> str:
 
 
 def _load(text: str) -> Any:
-    return yaml.safe_load(text.replace("\xa0", " "))
+    return yaml.load(text.replace("\xa0", " "), _Loader)
 
 
 def _dump(value: object, *, inline_lists: bool = False) -> str:

@@ -1,6 +1,8 @@
 """The tuning run: a tree search over edits on some cases, and one test of its winner on the rest."""
 
+import json
 import os
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean, pstdev
@@ -66,14 +68,22 @@ async def tune(
     )
     written.write_bytes(diff.encode())
     doubt = f"A gain of this size on {len(unseen)} cases may be chance. More cases would tell."
+    warnings = [doubt] * (comparison.p >= SIGNIFICANT)
+    if file and not json.detect_encoding(file.read_bytes()).startswith("utf-8"):
+        warnings.append(f"The diff applies once {file} is saved as UTF-8.")
     return Answer(
         text=f"{counted(len(edits), 'edit')} won on {len(unseen)} unseen cases: {figures}. "
-        + (f"To apply: patch -p1 < {written}" if file else "Make them in your code."),
+        + (f"To apply: {_patching(file, written)}" if file else "Make them in your code."),
         evidence=[Evidence(kind="diff", text=diff), *evidence],
         checks=[Check(name="unseen cases", passed=True, detail=str(comparison))],
-        warnings=[doubt] * (comparison.p >= SIGNIFICANT),
+        warnings=warnings,
         files=[str(written)],
     )
+
+
+def _patching(file: Path, diff: Path) -> str:
+    """`patch` follows no link, and takes no name from a diff that has a space or leads out of the folder."""
+    return shlex.join(["patch", str(file.resolve()), str(diff)])
 
 
 def split(cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
