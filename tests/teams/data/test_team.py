@@ -232,3 +232,10 @@ def test_the_main_job_end_to_end_on_a_real_small_model(small_model, tmp_path):
     assert (result["status"], result["table"]["rows"]) == ("done", [[3]])
     assert result["usage"]["model_calls"] > 0
     assert command("rerun", result["recipe"])["answer"] == result["answer"]
+
+
+def test_a_question_that_a_small_model_cannot_answer_climbs_the_ladder(ask, club):
+    small = ScriptedModel(lambda _: "SELECT nothing FROM nowhere", name="small", context_tokens=8192)
+    large = ScriptedModel(lambda _: "SELECT COUNT(*) FROM boat", name="large", context_tokens=8192)
+    assert ask("How many boats are there?", club, ramify.Ladder(small, large)).table.rows == [[2]]
+    assert small.requests

@@ -7,6 +7,7 @@ from fastapi import APIRouter
 from ramify.answer import WebAccess
 from ramify.dispatch.teams import GENERAL_LEAD, installed_teams
 from ramify.models.hosted.endpoint import PROVIDERS, Endpoint
+from ramify.models.registry import rungs_in
 from ramify.models.weights.store import list_weights
 from ramify.server import uploads
 from ramify.server.services import Served
@@ -30,9 +31,9 @@ class Choices(View):
 
 @router.get("/api/choices")
 async def get_choices(served: Served) -> Choices:
-    default = os.environ.get("RAMIFY_MODEL", "").strip() or "local"
+    names = [hosted.name if (hosted := Endpoint.parse(rung.strip())) else rung for rung in rungs_in(None)]
     return Choices(
-        default_model=hosted.name if (hosted := Endpoint.parse(default)) else default,
+        default_model=",".join(names),
         fetched_models=[str(one.name) for one in list_weights() if one.complete],
         providers=[name for name, one in PROVIDERS.items() if any(map(os.environ.get, one.key_variables))],
         teams=sorted([*installed_teams(), GENERAL_LEAD]),

@@ -48,7 +48,7 @@ async def try_query(inputs: Inputs, brief: Brief, sql: str, habits: bool) -> Tri
         return Trial.model_validate_json(faulty.trial)
 
 
-@ramify.tool(name="mend, run and check")
+@ramify.tool(name="mend, run and check", effect="pure")
 def _checked(inputs: Inputs, brief: Brief, sql: str, habits: bool) -> Trial:
     with inputs.open() as (database, catalogue):
         draft = mend(sql, database, catalogue, brief, habits=habits)

@@ -156,13 +156,13 @@ async def settle(doubts: list[Doubt]) -> tuple[dict[str, str], dict[str, str]]:
     return answers, assumed
 
 
-@ramify.tool(name="gather the facts")
+@ramify.tool(name="gather the facts", effect="pure")
 def brief_the_model(desk: Desk, order: Order, way: str) -> Blanks | ramify.Request | None:
     with at_bench(desk) as bench:
         return WAYS[way].request(bench, as_meant(bench, order))
 
 
-@ramify.tool(name="mend, run and check")
+@ramify.tool(name="mend, run and check", effect="pure")
 def try_reply(desk: Desk, order: Order, way: str, reply: str, assumed: dict[str, str]) -> Trial:
     with at_bench(desk) as bench:
         bench.assumed = assumed

@@ -15,7 +15,7 @@ _MOST_CHANGES = 3
 _MOST_TRIED = 2
 
 
-@ramify.tool(name="look in the library")
+@ramify.tool(name="look in the library", effect="pure")
 def recall(desk: Desk, order: Order, way: str) -> list[Kept]:
     """With each reply put in the terms of this order."""
     words = _words(order)

@@ -24,7 +24,7 @@ def wants_the_others(order: Order) -> bool:
     return order.phase == "build" and bool(_THE_OTHERS.search(order.text))
 
 
-@ramify.tool(name="set the outliers aside")
+@ramify.tool(name="set the outliers aside", effect="pure")
 def set_outliers_aside(desk: Desk) -> Desk:
     """The model then sees only the other rows."""
     with at_bench(desk) as bench:

@@ -27,7 +27,7 @@ def profile_inputs(desk: Desk) -> Desk:
         return bench.desk
 
 
-@ramify.tool(name="describe the inputs")
+@ramify.tool(name="describe the inputs", effect="pure")
 def schema_of(desk: Desk) -> str:
     with at_bench(desk) as bench:
         schema, _ = describe(bench.files, desk.goal, [], desk.rope.schema_room, desk.rope.examples)

@@ -22,7 +22,7 @@ class Survey(BaseModel):
     """Of every table and column, squashed."""
 
 
-@ramify.tool(name="survey the inputs")
+@ramify.tool(name="survey the inputs", effect="pure")
 def survey_of(desk: Desk) -> Survey:
     with at_bench(desk) as bench:
         tables = bench.files.tables
