@@ -74,7 +74,6 @@ def test_rows_keep_their_order_and_ids_whatever_the_columns_order_and_case(rerun
     ]
 
 
-@pytest.mark.xfail(reason="the CSV writer takes a lone + or - for a formula")
 def test_classes_that_are_signs_are_written_as_they_are(rerun, tmp_path):
     rerun("age,plan\n50,Basic\n20,Basic\n", about={"classes": ["-", "+"]})
     assert [*pd.read_csv(tmp_path / "out" / "predictions.csv").prediction] == ["+", "-"]

@@ -98,7 +98,7 @@ async def test_the_card_lists_the_installed_teams_and_declares_the_token(server)
     async with connect(server) as client:
         card = client.card
     assert card.name == "Ramify"
-    assert {skill.id for skill in card.skills} == {"data", "motion", "lead"}
+    assert {skill.id for skill in card.skills} == {"automl", "data", "motion", "research", "lead"}
     assert {one.url for one in card.supported_interfaces} == {f"{server.address}/a2a"}
     [required] = card.security_requirements[0].schemes
     assert card.security_schemes[required].http_auth_security_scheme.scheme == "bearer"

@@ -16,7 +16,7 @@ from ramify.files.workbook import Workbook, as_text
 
 _CELLS_AT_ONCE = 20_000
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
-_SIGNED_NUMBER = re.compile(r"-[$€£¥]?[0-9]+([.,][0-9]+)*%?")
+_SIGNED_NUMBER = re.compile(r"[+-]|-[$€£¥]?[0-9]+([.,][0-9]+)*%?")
 _FORMULA_WITHIN = re.compile(r"(?<=[;\t])(?=\s*[=@]|[+-][A-Za-z(])")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|^0\d')
 

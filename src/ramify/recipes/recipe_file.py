@@ -43,8 +43,8 @@ def read_fields(path: Path, kind: str, shape: type[_Shape]) -> _Shape:
         raise UsageError(f"{path} is not a recipe: it must start with the line `format = {_FORMAT}`.")
     if version > _FORMAT or written_kind != kind:
         raise UsageError(
-            f"{path} is a {written_kind!r} recipe in format {version}, and this Ramify reads 'query' and "
-            f"'pipeline' recipes in format {_FORMAT}. Upgrade Ramify."
+            f"{path} is a {written_kind!r} recipe in format {version}, and this Ramify reads 'query', "
+            f"'pipeline' and 'prediction' recipes in format {_FORMAT}. Upgrade Ramify."
         )
     if isinstance(fields.get("reading"), dict):
         fields["reading"] = {name: str(value) for name, value in fields["reading"].items()}
