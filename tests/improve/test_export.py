@@ -5,6 +5,7 @@ import pytest
 
 import ramify
 from ramify.cli.main import main
+from ramify.improve.evaluation.results import Attempt, Header, Results, write_results
 from ramify.improve.export.protocol import Trajectory
 from ramify.patterns import vote
 from ramify.teams.data import team
@@ -137,6 +138,27 @@ def test_runs_that_show_no_checked_work_are_left_out_and_counted(export):
     flaws = [record["details"]["flaw"] for record in export("adp", "--unfiltered")]
     assert len(flaws) == 7
     assert all(flaws)
+
+
+def test_results_decide_what_passed_and_pair_the_runs_of_a_case(export, tmp_path):
+    look_up, file = tool_call("stock", item="bolts"), tmp_path / "results.jsonl"
+    wrong, right, unscored = (
+        ran(clerk, [look_up, text], labels={"eval": "e"}) for text in ("4", "40", "400")
+    )
+    attempts = [
+        Attempt(case="bolts", repeat=repeat, run=run, status="done", passed=run == right.id)
+        for repeat, run in enumerate([wrong.id, right.id, "deleted"])
+    ]
+    write_results(file, Results(Header(team="clerk", model="scripted"), attempts))
+    assert [record["messages"][-1]["content"] for record in export("chat", "--results", file)] == ["40"]
+    assert export.summary["runs_left_out"] == {"it did not pass its case": 1, "it is not in this journal": 1}
+    (pair,) = export("pairs", "--results", file)
+    assert (pair["prompt"][-1]["role"], texts(pair["chosen"]), texts(pair["rejected"])) == (
+        "tool",
+        ["40"],
+        ["4"],
+    )
+    assert main(["export", unscored.id, "--format", "chat", "--results", str(file)]) == 2
 
 
 def test_a_step_that_an_edit_superseded_is_left_out(export):

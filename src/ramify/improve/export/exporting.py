@@ -11,6 +11,7 @@ from typing import Literal
 
 from ramify.errors import UsageError
 from ramify.improve.blame.turns import History
+from ramify.improve.evaluation.results import read_results
 from ramify.improve.export.chat import Record, chat_record, pair_record
 from ramify.improve.export.examples import Example, conversations, examples_of, preferences, rejections
 from ramify.improve.export.redaction import Redactor
@@ -69,9 +70,7 @@ class Export:
                 yield f"{line}\n"
 
     def _by_case(self, records: dict[str, RunRecord], files: Sequence[Path]) -> list[list[RunRecord]]:
-        from ramify.improve.evaluation.results import read_results
-
-        attempts = {one.run: one for file in files for one in read_results(file).attempts if one.run}
+        attempts = {one.run: one for file in files for one in read_results(file).attempts}
         self._passed = {run: attempt.passed for run, attempt in attempts.items()}
         if self._are_named and (unscored := records.keys() - attempts.keys()):
             raise UsageError(f"run {min(unscored)} is not in those results. Leave out the run, or --results.")
@@ -95,7 +94,7 @@ class Export:
             nothing = "it has no rejected reply beside an accepted one" if self._form == "pairs" else ""
             nothing = nothing or "none of its replies is fit" if examples else "no model wrote in it"
             left_out[record.id] = flaw or nothing
-            if self._passed.get(record.id) is False:
+            if self._passed.get(record.id) is False and history.summary.status == "done":
                 bad[record.id] = examples
             if flaw is None or self._unfiltered:
                 good += examples
