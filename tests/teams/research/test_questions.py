@@ -5,6 +5,7 @@ import pytest
 
 import ramify
 from ramify.teams.research import team
+from ramify.teams.research.looking import names_asked
 from tests.teams.research.scripts import NOTHING, Cast, folder_of, research
 from tests.tools.browsing import conftest as browsing
 
@@ -263,3 +264,15 @@ def test_questions_beyond_the_breadth_are_named(docs):
     model = Cast(splitting={"": "1. Who?\n2. Why?\n3. When?"})
     answer = research("Who sells it, and why, and when?", [docs], model, breadth=2).output
     assert answer.warnings == ["Raise --breadth to have these asked too: When?"]
+
+
+@pytest.mark.parametrize(
+    ("question", "names"),
+    [
+        ("Which band did Ida Marsh join in the Sixties?", ["Ida Marsh"]),
+        ("What did the CEO tell Oakes in March, according to the PDFs?", ["Oakes"]),
+        ("WHO OWNS OAKES?", []),
+    ],
+)
+def test_only_names_must_be_in_some_source(question, names):
+    assert names_asked(question) == names

@@ -22,10 +22,11 @@ _ENGLISH = frozenset(split("the what which who whose when where how why does did
 _NO_NAMES = frozenset(
     terms(
         f"{' '.join([*calendar.month_name, *calendar.day_name])} PDF PDFs Word PowerPoint Markdown HTML Euro "
-        "Dollar Pound English French German Spanish Italian Portuguese Dutch Chinese Japanese"
+        "Dollar Pound English French German Spanish Italian Portuguese Dutch Chinese Japanese "
+        "Twenties Thirties Forties Fifties Sixties Seventies Eighties Nineties"
     )
 )
-"""They often say where to look or how to answer."""
+"""They often say where or when to look, or how to answer."""
 
 
 class Material(BaseModel):

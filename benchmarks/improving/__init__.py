@@ -1,0 +1,1 @@
+"""Tuning a team, and a ladder of models."""
