@@ -1,7 +1,7 @@
 """Reasoning as a tree search: a state is the steps so far, and a judge says how sound they are."""
 
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ramify.agents.agent import Agent, options_of, with_options
 from ramify.agents.briefing import as_data
@@ -39,7 +39,7 @@ async def deliberate(
     """
     if breadth < 1 or depth < 1:
         raise UsageError(f"breadth and depth must be 1 or more, not {breadth!r} and {depth!r}.")
-    proposer = with_options(agent, output=str, checks=(), attempts=1)
+    proposer: Agent[Any] = with_options(agent, output=str, checks=(), attempts=1)
 
     def has_ended(steps: Steps) -> bool:
         return len(steps) >= depth or any(last.rstrip(" .!*").endswith(_DONE) for last in steps[-1:])

@@ -30,8 +30,8 @@ def labelled(
     history: History, signs: Sequence[Sign], result: Result, culprit: Node | None
 ) -> dict[Node, Step]:
     against: dict[Node, list[Sign]] = defaultdict(list)
-    for sign in signs:
-        against[sign.step].append(sign)
+    for one in signs:
+        against[one.step].append(one)
     turns = {turn.node: turn for turn in history.turns}
     askers = {node: turn.node for turn in history.turns for node in turn.effects}
     steps: dict[Node, Step] = {}

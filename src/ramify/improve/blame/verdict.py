@@ -61,7 +61,8 @@ def blame(
     harms = _harms(signs, mended=False) or (_harms(signs, mended=True) if result != "wrong" else [])
     first = harms[0].step if harms else None
     steps = labelled(history, signs, result, None if not harms or harms[0].mended else first)
-    return Blame(history.summary.record.id, result, why, first and steps[first], [*steps.values()], len(odds))
+    named = steps[first] if first else None
+    return Blame(history.summary.record.id, result, why, named, [*steps.values()], len(odds))
 
 
 def _good_run(store: Store, run: str, history: History) -> History:
