@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.servers import minio_server, only_loopback, postgres, postgres_server, storage  # noqa: F401
+
 # A shell starts background jobs with Ctrl-C ignored, and their children inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 # No test may send spans to a developer's own collector.
@@ -18,7 +20,8 @@ def home(
     """A fresh home for every test, and a fresh cache unless the test needs a real model."""
     folder = tmp_path_factory.mktemp("state")
     monkeypatch.setenv("RAMIFY_HOME", str(folder / "home"))
-    monkeypatch.delenv("RAMIFY_MODEL", raising=False)
+    for variable in ("RAMIFY_MODEL", "RAMIFY_STORE", "RAMIFY_ARTIFACTS", "RAMIFY_EXECUTOR", "RAMIFY_WORKERS"):
+        monkeypatch.delenv(variable, raising=False)
     for variable in ("RAMIFY_EMBEDDING_MODEL", "RAMIFY_RERANKING_MODEL"):
         monkeypatch.setenv(variable, "none")  # a test that needs a real one names it
     if request.node.get_closest_marker("real_model") is None and "small_model" not in request.fixturenames:

@@ -11,8 +11,8 @@ from benchmarks.analysis.single_prompt import ask_once
 from benchmarks.common.evaluating import Scored, evaluated, rows_of, with_rows
 from benchmarks.common.intervals import share
 from benchmarks.common.remembering import Remembering
+from ramify.dispatch.teams import BY_FIT
 from ramify.improve.evaluation.cases import Case as Asked
-from ramify.improve.evaluation.running import BY_FIT
 from ramify.models.registry import resolve_model
 
 

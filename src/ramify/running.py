@@ -7,9 +7,10 @@ from collections.abc import AsyncGenerator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from ramify.cluster.settings import chosen_cluster
 from ramify.errors import UsageError
 from ramify.journal.events import Event
-from ramify.journal.sqlite import SqliteStore
+from ramify.journal.opening import open_store
 from ramify.journal.store import find_run
 from ramify.kernel.blocking import wait_for
 from ramify.kernel.budget import Budget
@@ -113,7 +114,7 @@ def resume(
     """
     stop_if_loading()
     options = _options(model, budget, deps, on_event, on_text, on_question, answer)
-    with SqliteStore() as store:
+    with open_store() as store:
         folder = Path(find_run(store, run_id).folder)
     with contextlib.chdir(folder) if folder.is_dir() and folder != Path.cwd() else contextlib.nullcontext():
         return _checked(wait_for(_resume(run_id, task, options)), check)
@@ -137,20 +138,46 @@ async def stream(
         await asyncio.gather(running, return_exceptions=True)
 
 
+async def start_or_resume(
+    run_id: str,
+    task: Task[..., R],
+    argument: object,
+    model: str | None,
+    budget: Budget,
+    labels: dict[str, str],
+) -> Run[R]:
+    """For a caller that chooses the id, so that it can find the run again. Nobody answers questions."""
+    options = _options(model, budget, None, None, None, None)
+    with open_store() as store:
+        exists = bool(store.records(run_id, 1))
+    return await (
+        _resume(run_id, task, options) if exists else _start(task, (argument,), {}, options, labels, run_id)
+    )
+
+
 async def _start(
     task: Task[..., R],
     args: tuple[object, ...],
     kwargs: dict[str, Any],
     options: RunOptions,
     labels: Mapping[str, str],
+    run_id: str | None = None,
 ) -> Run[R]:
-    async with traced(options, resumed=False) as options:
-        return await start_run(task, args, kwargs, options, labels)
+    async with _on_chosen_executor(options) as options, traced(options, resumed=False) as options:
+        return await start_run(task, args, kwargs, options, labels, run_id)
 
 
 async def _resume(run_id: str, task: Task[..., Any] | None, options: RunOptions) -> Run[Any]:
-    async with traced(options, resumed=True) as options:
+    async with _on_chosen_executor(options) as options, traced(options, resumed=True) as options:
         return await resume_run(run_id, task, options)
+
+
+def _on_chosen_executor(options: RunOptions) -> contextlib.AbstractAsyncContextManager[RunOptions]:
+    if (address := chosen_cluster()) is None:
+        return contextlib.nullcontext(options)
+    from ramify.cluster.spreading import on_a_cluster
+
+    return on_a_cluster(address, options)
 
 
 def _options(

@@ -9,7 +9,7 @@ import ramify
 from ramify.journal import events as ev
 from ramify.journal import sqlite
 from ramify.journal.sqlite import SqliteStore
-from ramify.journal.store import Entry, RunRecord, find_run
+from ramify.journal.store import Entry, RunRecord
 from ramify.testing import ScriptedModel
 
 
@@ -29,21 +29,6 @@ def record(run_id):
 @ramify.task
 async def echo(text: str) -> str:
     return text
-
-
-async def test_events_come_back_as_written_and_runs_do_not_mix():
-    written = [ev.Noted(1.5, "step", "caf\xe9 \udcff"), ev.RunStarted(2.0, "ab1", {"tokens": 5})]
-    with SqliteStore() as store:
-        for run in ("ab1", "ab2"):
-            store.create(record(run), {})
-        await store.append("ab1", written[:1], {})
-        await store.append("ab2", [ev.Noted(0, "other", "run")], {})
-        await store.append("ab1", written[1:], {})
-        assert list(store.events("ab1")) == written
-        assert store.last_event("ab1") == written[1]
-        assert find_run(store, "ab2") == record("ab2")
-        with pytest.raises(ramify.UsageError, match="2 runs start with 'ab'"):
-            find_run(store, "ab")
 
 
 async def test_another_writer_delays_a_commit_without_blocking_the_loop():
@@ -105,31 +90,6 @@ def test_deleting_a_run_frees_the_artifacts_that_no_other_run_uses(home, length,
     assert not any(query(home, f"SELECT 1 FROM {table}") for table in ("runs", "events", "artifacts"))
     assert artifact_files(home) == []
     assert b"private" not in (home / "journal" / "journal.sqlite").read_bytes()
-
-
-def test_a_file_artifact_outlives_its_source_and_stays_while_any_run_has_it(tmp_path):
-    source = tmp_path / "chart.png"
-    source.write_bytes(b"\x89PNG")
-
-    @ramify.task
-    def keep(path: str) -> ramify.Artifact:
-        return ramify.Artifact.from_file(path)
-
-    @ramify.task
-    def measure(chart: ramify.Artifact) -> int:
-        return len(chart.read_bytes())
-
-    made = ramify.run(keep, str(source))
-    source.unlink()
-    chart = ramify.resume(made.id, keep).output
-    used = ramify.run(measure, chart)
-    assert (chart.name, chart.size, used.output) == ("chart.png", 4, 4)
-    with SqliteStore() as store:
-        store.delete(made.id)
-        assert chart.read_bytes() == b"\x89PNG"
-        store.delete(used.id)
-    with pytest.raises(ramify.JournalError, match="is gone"):
-        chart.read_bytes()
 
 
 def test_a_full_disk_cannot_be_swallowed_and_leaves_a_run_that_can_be_resumed(monkeypatch):

@@ -13,7 +13,7 @@ from typing import Any
 from ramify.agents.briefing import briefing
 from ramify.agents.chores import Chore
 from ramify.agents.role import Assignment, Notebook, Role, Slip, WrittenPlan
-from ramify.journal.sqlite import SqliteStore
+from ramify.journal.opening import open_store
 from ramify.kernel.context import after_checks, feedback, note, run_id
 from ramify.kernel.scope import current_place, digest
 from ramify.recall.chains.chain import Chain
@@ -92,7 +92,7 @@ class Learning:
             found += lessons.like(goal, self._key, "insight", _SHOWN)
             found += lessons.like(goal, self._key, level, _PLANS_LOOKED_AT if plans else _SHOWN)
         if learns and has_tools and not plans:
-            with SqliteStore() as store:
+            with open_store() as store:
                 chains = sorted(
                     find_chains(store, self._role.name, scope=self._scope), key=lambda one: -one.support
                 )

@@ -33,11 +33,11 @@ def add_parser(subparsers: Subparsers) -> None:
 def _blame(args: argparse.Namespace) -> int:
     from ramify.cli.layout import print_lines, stdout_console
     from ramify.improve.blame.verdict import blame
-    from ramify.journal.sqlite import SqliteStore
+    from ramify.journal.opening import open_store
     from ramify.models.selection import as_model
 
     model = None if args.model is None else as_model(args.model)
-    with SqliteStore() as store:
+    with open_store() as store:
         found = blame(store, args.run, expected=args.expected, against=args.against, model=model)
     if args.json:
         print_json(asdict(found))

@@ -97,10 +97,14 @@ def _writable_folder(folder: Path, variable: str) -> str:
 
 
 def _journal() -> str:
+    from ramify.journal.opening import chosen_url, open_store
     from ramify.journal.schema import FORMAT_VERSION
     from ramify.journal.sqlite import SqliteStore
     from ramify.plurals import counted
 
+    if (url := chosen_url()) is not None:
+        with open_store() as shared:
+            return f"{url}, {'with' if shared.records(limit=1) else 'no'} runs"
     with SqliteStore() as store:
         store.verify()
         runs = len(store.records())

@@ -46,13 +46,13 @@ def add_parser(subparsers: Subparsers) -> None:
 def _export(args: argparse.Namespace) -> int:
     from ramify.improve.export.exporting import Export
     from ramify.improve.export.writing import write_lines
-    from ramify.journal.sqlite import SqliteStore
+    from ramify.journal.opening import open_store
 
     if args.json and args.out is None:
         raise UsageError("--json prints the summary, so the records need a file. Add --out FILE.")
     file = None if args.out is None else Path(absolute(args.out))
     results = [Path(absolute(one)) for one in args.results]
-    with SqliteStore() as store:
+    with open_store() as store:
         export = Export(store, args.format, args.runs, results, unfiltered=args.unfiltered)
         if file is None:
             sys.stdout.writelines(export.lines())

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ramify.kernel.budget import Budget
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+_WITHOUT_A_JOURNAL = ("tables", "models", "tools", "lessons")
 _FOR_THE_RUN = "Each is a total for the run. When one is spent the run pauses, and `resume` can raise it."
 
 
@@ -17,7 +18,26 @@ def add_command(subparsers: Subparsers, name: str, summary: str) -> argparse.Arg
     """A command's parser, with `--json`."""
     parser = subparsers.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    if name not in _WITHOUT_A_JOURNAL:
+        add_store_flag(parser)
     return parser
+
+
+def add_store_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--store",
+        metavar="URL",
+        default=argparse.SUPPRESS,
+        help="where the journal is: local (the default) or postgresql://…; also RAMIFY_STORE",
+    )
+
+
+def add_executor_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--executor",
+        default=argparse.SUPPRESS,
+        help="where tasks run: local (the default), ray, or ray://HOST:PORT; also RAMIFY_EXECUTOR",
+    )
 
 
 def add_action(

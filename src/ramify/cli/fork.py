@@ -3,7 +3,14 @@
 import argparse
 from pathlib import Path
 
-from ramify.cli.flags import Subparsers, add_budget_flags, add_command, add_sandbox_flag, name_and_value
+from ramify.cli.flags import (
+    Subparsers,
+    add_budget_flags,
+    add_command,
+    add_executor_flag,
+    add_sandbox_flag,
+    name_and_value,
+)
 from ramify.cli.output import print_notice
 from ramify.cli.resume import carry_on
 from ramify.errors import UsageError
@@ -27,19 +34,20 @@ def add_parser(subparsers: Subparsers) -> None:
     edit.add_argument("--output", metavar="VALUE", help="its new result, or a model's new reply")
     edit.add_argument("--output-file", metavar="FILE", help="the same, read from a UTF-8 file")
     add_sandbox_flag(parser)
+    add_executor_flag(parser)
     add_budget_flags(parser)
     parser.set_defaults(handler=_fork, model=None, out=None)
 
 
 def _fork(args: argparse.Namespace) -> int:
     from ramify.dispatch.forking import EDIT_NOT_REACHED, fork
-    from ramify.journal.sqlite import SqliteStore
+    from ramify.journal.opening import open_store
     from ramify.journal.store import find_run
     from ramify.journal.tree import Tree
     from ramify.kernel.blocking import wait_for
 
     output = args.output if args.output_file is None else _read(args.output_file)
-    with SqliteStore() as store:
+    with open_store() as store:
         source = find_run(store, args.run)
         record = wait_for(fork(store, source, args.node, dict(args.input), output))
         print_notice(f"Run {record.id} is a fork of {source.id}.")

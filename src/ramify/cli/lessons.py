@@ -78,7 +78,7 @@ def _add(args: argparse.Namespace) -> int:
         raise UsageError("the data team reads only the default scope. Leave out --scope.")
     else:
         from ramify.dispatch.places import Places
-        from ramify.files.remote.urls import place
+        from ramify.services.urls import place
         from ramify.teams.data.corrections import teach_about
 
         with Places(print_notice) as places:

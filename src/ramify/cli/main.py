@@ -7,7 +7,8 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
@@ -16,7 +17,7 @@ from ramify.errors import RamifyError, UsageError
 
 # Each is a module of this package with `add_parser(subparsers)`. Heavy imports belong in its handler.
 COMMANDS = [
-    *("run", "rerun", "recipe", "resume", "fork", "runs", "show", "serve", "mcp"),
+    *("run", "rerun", "recipe", "batch", "resume", "fork", "runs", "show", "serve", "mcp"),
     *("tables", "motion", "memory", "lessons", "tools", "skills", "models", "doctor"),
     *("evaluate", "blame", "tune", "export"),
 ]
@@ -91,5 +92,22 @@ def _run_command(arguments: list[str]) -> int:
         return 2
     if getattr(args, "allow_unconfined", False):
         os.environ["RAMIFY_ALLOW_UNCONFINED"] = "1"
-    status: int = args.handler(args)
+    with _flags_as_variables(args):
+        status: int = args.handler(args)
     return status
+
+
+@contextmanager
+def _flags_as_variables(args: argparse.Namespace) -> Iterator[None]:
+    """So that they reach all of Ramify, and the processes that it starts."""
+    given = {f"RAMIFY_{flag.upper()}": getattr(args, flag) for flag in ("store", "executor") if flag in args}
+    before = {name: os.environ.get(name) for name in given}
+    os.environ.update(given)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value

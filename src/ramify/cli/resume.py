@@ -4,7 +4,14 @@ import argparse
 import re
 from typing import TYPE_CHECKING
 
-from ramify.cli.flags import Subparsers, add_budget_flags, add_command, add_sandbox_flag, budget_from
+from ramify.cli.flags import (
+    Subparsers,
+    add_budget_flags,
+    add_command,
+    add_executor_flag,
+    add_sandbox_flag,
+    budget_from,
+)
 from ramify.cli.output import print_notice, stdout_kept_clear
 from ramify.errors import UsageError
 
@@ -29,15 +36,16 @@ def add_parser(subparsers: Subparsers) -> None:
         "--out", metavar="URL", help="the run's --out again with its password, or another like it"
     )
     add_sandbox_flag(parser)
+    add_executor_flag(parser)
     add_budget_flags(parser)
     parser.set_defaults(handler=_resume)
 
 
 def _resume(args: argparse.Namespace) -> int:
-    from ramify.journal.sqlite import SqliteStore
+    from ramify.journal.opening import open_store
     from ramify.journal.store import find_run
 
-    with SqliteStore() as store:
+    with open_store() as store:
         record = find_run(store, args.run)
     return carry_on(record, args, _answers(args.answer))
 

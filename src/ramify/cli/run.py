@@ -7,6 +7,7 @@ from ramify.cli.flags import (
     Subparsers,
     add_budget_flags,
     add_command,
+    add_executor_flag,
     add_model_flag,
     add_paths,
     add_sandbox_flag,
@@ -38,6 +39,7 @@ def add_parser(subparsers: Subparsers) -> None:
         "--mcp", metavar="FILE", help="give the lead the MCP servers that this JSON file lists"
     )
     add_sandbox_flag(parser)
+    add_executor_flag(parser)
     research = parser.add_argument_group("research", "Larger numbers find more, and cost more.")
     research.add_argument(
         "--depth", type=int, metavar="N", help="how many times a question may be split, from 0 to 4"

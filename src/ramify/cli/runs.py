@@ -1,11 +1,11 @@
-"""`ramify runs`: list runs, and delete them."""
+"""`ramify runs`: list runs, copy them to another store, and delete them."""
 
 import argparse
 from dataclasses import asdict
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from ramify.cli.flags import Subparsers, add_action, add_command, count
+from ramify.cli.flags import Subparsers, add_action, add_command, add_store_flag, count
 from ramify.cli.output import print_json, print_notice
 
 if TYPE_CHECKING:
@@ -13,13 +13,20 @@ if TYPE_CHECKING:
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    parser = add_command(subparsers, "runs", "list runs, newest first, or delete some")
+    parser = add_command(subparsers, "runs", "list runs, newest first, or copy or delete some")
     parser.add_argument("--limit", type=count, metavar="N", help="list only the newest N")
     parser.set_defaults(handler=_list)
     summary = "delete runs, with the prompts and artifacts that no other run uses; recipes and lessons stay"
     actions = parser.add_subparsers(title="actions", metavar="ACTION")
     delete = add_action(actions, "delete", summary, _delete)
     delete.add_argument("runs", nargs="+", metavar="RUN", help="a run's id, or the start of it")
+    copy = add_action(
+        actions, "copy", "copy runs to another store, or bring earlier copies up to date", _copy
+    )
+    copy.add_argument("runs", nargs="*", metavar="RUN", help="a run's id, or the start of it (default: all)")
+    copy.add_argument("--to", required=True, metavar="URL", help="local, or postgresql://…")
+    for action in (delete, copy):
+        add_store_flag(action)
 
 
 def run_object(summary: "RunSummary") -> dict[str, Any]:
@@ -38,10 +45,10 @@ def run_object(summary: "RunSummary") -> dict[str, Any]:
 
 def _list(args: argparse.Namespace) -> int:
     from ramify.cli.layout import grid, one_line, print_lines, stdout_console
-    from ramify.journal.sqlite import SqliteStore
+    from ramify.journal.opening import open_store
     from ramify.journal.summary import summarise
 
-    with SqliteStore() as store:
+    with open_store() as store:
         runs = [run_object(summarise(store, record)) for record in store.records(limit=args.limit)]
     if args.json:
         print_json({"runs": runs})
@@ -66,12 +73,40 @@ def _list(args: argparse.Namespace) -> int:
     return 0
 
 
+def _copy(args: argparse.Namespace) -> int:
+    from ramify.errors import UsageError
+    from ramify.journal.copying import copy_run
+    from ramify.journal.opening import chosen_url, open_store
+    from ramify.journal.store import find_run
+    from ramify.kernel.blocking import wait_for
+
+    if str(chosen_url()) == str(chosen_url(args.to)):
+        raise UsageError("--to names the store that the runs are in. Name the one to copy from with --store.")
+    copied, skipped = [], {}
+    with open_store() as source, open_store(args.to) as target:
+        for record in [find_run(source, prefix) for prefix in args.runs] or source.records()[::-1]:
+            try:
+                added = wait_for(copy_run(record, source, target))
+            except UsageError as error:
+                skipped[record.id] = str(error)
+                print_notice(f"ramify: {error}")
+                continue
+            copied.append(record.id)
+            if not args.json:
+                print(f"Copied run {record.id}." if added else f"Run {record.id} is there already.")
+    if args.json:
+        print_json({"copied": copied, "skipped": skipped})
+    elif not copied and not skipped:
+        print_notice("There are no runs to copy.")
+    return int(bool(skipped))
+
+
 def _delete(args: argparse.Namespace) -> int:
     from ramify.dispatch.kept_files import forget_files
-    from ramify.journal.sqlite import SqliteStore
+    from ramify.journal.opening import open_store
     from ramify.journal.store import find_run
 
-    with SqliteStore() as store:
+    with open_store() as store:
         ids = list(dict.fromkeys(find_run(store, prefix).id for prefix in args.runs))
         for run_id in ids:
             store.delete(run_id)

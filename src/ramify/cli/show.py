@@ -43,12 +43,12 @@ def _show(args: argparse.Namespace) -> int:
     from ramify.cli.run_view import node_object, run_lines
     from ramify.cli.runs import run_object
     from ramify.dispatch.answers import recorded_answer
-    from ramify.journal.sqlite import SqliteStore
+    from ramify.journal.opening import open_store
     from ramify.journal.store import find_run
     from ramify.journal.summary import summarise
     from ramify.journal.tree import Tree
 
-    with SqliteStore() as store:
+    with open_store() as store:
         summary = summarise(store, find_run(store, args.run))
         tree = Tree(store.events(summary.record.id))
         if summary.status != "running":

@@ -35,13 +35,13 @@ def add_parser(subparsers: Subparsers) -> None:
 
 def _save(args: argparse.Namespace) -> int:
     from ramify.dispatch.answers import read_answer
-    from ramify.journal.sqlite import SqliteStore
+    from ramify.journal.opening import open_store
     from ramify.journal.store import find_run
     from ramify.recall.chains.chain_skill import skill_of
     from ramify.recall.chains.skill import write_skill
     from ramify.recall.chains.solved import output_of, solution
 
-    with SqliteStore() as store:
+    with open_store() as store:
         record = find_run(store, args.run)
         answer = read_answer(output_of(store, record))
         if answer is not None and answer.recipe is not None:
@@ -79,11 +79,11 @@ def _save_recipe(file: Path, within: Path, name: str | None) -> tuple["Skill", P
 
 
 def _find(args: argparse.Namespace) -> int:
-    from ramify.journal.sqlite import SqliteStore
+    from ramify.journal.opening import open_store
     from ramify.recall.chains.finding import recurring
     from ramify.recall.chains.mining import LEAST_SUPPORT
 
-    with SqliteStore() as store:
+    with open_store() as store:
         chains = [_listed(store, found, args) for found in recurring(store, args.agent, seconds=_SECONDS)]
     if args.json:
         print_json({"chains": chains})

@@ -10,11 +10,11 @@ from pathlib import Path
 from ramify.answer import Job, Turn, WebAccess
 from ramify.dispatch.answers import recorded_answer
 from ramify.errors import UsageError
-from ramify.files.remote.urls import holds_a_secret
-from ramify.journal.sqlite import SqliteStore
+from ramify.journal.opening import open_store
 from ramify.journal.store import find_run, read_stored
 from ramify.journal.summary import summarise
 from ramify.journal.tree import Tree
+from ramify.services.urls import holds_a_secret
 
 _RANGES = {"depth": range(5), "breadth": range(1, 9)}
 _WITH_A_LOGIN = re.compile(r"(?i)\bhttps?://[^\s/?#]*:[^\s/?#]*@")
@@ -32,7 +32,7 @@ class FollowUp:
 
 def follow_up(run_id: str, job: Job) -> FollowUp:
     """The job with the earlier run's turns, and with that run's files and options where it has none."""
-    with SqliteStore() as store:
+    with open_store() as store:
         record = find_run(store, run_id)
         summary = summarise(store, record)
         tree = Tree(store.events(record.id))

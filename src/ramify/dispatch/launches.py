@@ -14,8 +14,8 @@ from ramify.dispatch.jobs import follow_up, refuse_bad_job
 from ramify.dispatch.places import Places
 from ramify.dispatch.teams import choose_team, load_team, team_argument
 from ramify.errors import UsageError
-from ramify.files.remote.urls import is_url, place
 from ramify.kernel.task import Task
+from ramify.services.urls import is_url, place
 
 
 @dataclass(frozen=True)

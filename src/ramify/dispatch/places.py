@@ -9,7 +9,7 @@ from ramify.answer import Answer
 from ramify.errors import UsageError
 from ramify.files.remote.copies import fresh_copy, kept_copy
 from ramify.files.remote.outbox import new_outbox, publish, refuse_bad_sink
-from ramify.files.remote.urls import Url, is_url, parse_url
+from ramify.services.urls import Url, is_url, parse_url
 
 
 class Places(ExitStack):

@@ -14,6 +14,8 @@ from ramify.journal.store import RunRecord
 from ramify.kernel.failures import describe
 from ramify.kernel.task import Task
 
+BY_FIT = "auto"
+"""In place of a team's name, it has one chosen for each goal, as `ramify run` does."""
 GENERAL_LEAD = "lead"
 JOINT_LEAD = "joint"
 _LEADS = {GENERAL_LEAD: "ramify.dispatch.lead:team", JOINT_LEAD: "ramify.dispatch.joint.lead:team"}

@@ -3,14 +3,12 @@
 import asyncio
 import errno
 import io
-import json
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import asdict
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import BinaryIO
 
 from filelock import FileLock, Timeout
 
@@ -18,14 +16,13 @@ from ramify.folders import home_folder
 from ramify.journal.artifact_files import ArtifactFiles
 from ramify.journal.events import Event, decode_event, encode_event
 from ramify.journal.schema import FORMAT_VERSION, connect
-from ramify.journal.store import Entry, JournalError, Letter, RunInUse, RunRecord
+from ramify.journal.store import LARGEST_INLINE_ARTIFACT, JournalError, Letter, RunInUse, RunRecord, Store
 
-_LARGEST_INLINE_ARTIFACT = 256 * 1024
 _EVENTS_PER_RUN = 1 << 32
 _PATIENCE = 60.0
 
 
-class SqliteStore:
+class SqliteStore(Store):
     def __init__(self, home: Path | None = None) -> None:
         home = home or home_folder()
         self._folder = home / "journal"
@@ -39,12 +36,6 @@ class SqliteStore:
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._db = connect(self.path, _PATIENCE)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
     def close(self) -> None:
         if self._appender is not None:
             self._appender.close()
@@ -52,15 +43,15 @@ class SqliteStore:
 
     def create(self, record: RunRecord, artifacts: Mapping[str, bytes]) -> None:
         with self._explained(), self._writing(self._db, record.id, artifacts):
-            row = (record.id, json.dumps(asdict(record)))
+            row = (record.id, record.to_json())
             self._db.execute("INSERT INTO runs (id, record) VALUES (?, ?)", row)
 
     def records(self, prefix: str = "", limit: int | None = None) -> list[RunRecord]:
-        query = "SELECT record FROM runs WHERE substr(id, 1, ?) = ? ORDER BY number DESC LIMIT ?"
+        starting = "WHERE id >= :prefix AND id < :prefix || '~'" if prefix else ""
+        query = f"SELECT record FROM runs {starting} ORDER BY number DESC LIMIT :limit"
         with self._explained():
-            rows = self._db.execute(query, (len(prefix), prefix, -1 if limit is None else limit))
-            found = [json.loads(text) for (text,) in rows]
-        return [RunRecord(**{**fields, "entry": Entry(**fields["entry"])}) for fields in found]
+            rows = self._db.execute(query, {"prefix": prefix, "limit": -1 if limit is None else limit})
+            return [RunRecord.from_json(text) for (text,) in rows]
 
     @contextmanager
     def claim(self, run: str) -> Iterator[None]:
@@ -69,7 +60,7 @@ class SqliteStore:
             try:
                 lock.acquire(timeout=0.25)  # `is_claimed` holds the lock for an instant
             except Timeout:
-                raise RunInUse(f"run {run} is still going. Wait for it to end, or stop it first.") from None
+                raise RunInUse.of(run) from None
         try:
             self._next_positions.pop(run, None)
             self._files.remove_staged(run)
@@ -88,7 +79,7 @@ class SqliteStore:
     async def append(self, run: str, events: Sequence[Event], artifacts: Mapping[str, bytes]) -> None:
         # A small commit takes less time than handing it to a thread. Only one that must wait is handed over.
         try:
-            if all(len(content) <= _LARGEST_INLINE_ARTIFACT for content in artifacts.values()):
+            if all(len(content) <= LARGEST_INLINE_ARTIFACT for content in artifacts.values()):
                 self._appender = self._appender or connect(self.path, patience=0)
                 try:
                     return self._append(self._appender, run, events, artifacts)
@@ -131,6 +122,14 @@ class SqliteStore:
         with self._explained():
             row = self._db.execute("SELECT content FROM artifacts WHERE digest = ?", (digest,)).fetchone()
             return self.file_path(digest).read_bytes() if row is None or row[0] is None else bytes(row[0])
+
+    def artifacts(self, run: str) -> dict[str, bool]:
+        query = (
+            "SELECT digest, content IS NULL FROM artifact_uses JOIN artifacts USING (digest) WHERE run = ?"
+        )
+        with self._explained():
+            rows = self._db.execute(query, (self._number(self._db, run),))
+            return {digest: bool(is_file) or self._files.path(digest).exists() for digest, is_file in rows}
 
     def add_file(self, run: str, content: BinaryIO) -> str:
         with (
@@ -242,7 +241,7 @@ class SqliteStore:
             large = dict(
                 staging.enter_context(self._files.staged(run, io.BytesIO(content)))
                 for content in artifacts.values()
-                if len(content) > _LARGEST_INLINE_ARTIFACT
+                if len(content) > LARGEST_INLINE_ARTIFACT
             )
             db.execute("BEGIN IMMEDIATE")
             with db:

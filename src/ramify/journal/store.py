@@ -1,15 +1,18 @@
 """What a home for journals must offer."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import BinaryIO, Protocol
+from typing import BinaryIO, Protocol, Self
 
 from ramify.errors import RamifyError, UsageError
 from ramify.journal.events import Event
 
 ARTIFACT_PREFIX = "artifact:"
+LARGEST_INLINE_ARTIFACT = 256 * 1024
+"""A larger one is kept as a file."""
 
 
 class JournalError(RamifyError):
@@ -18,6 +21,10 @@ class JournalError(RamifyError):
 
 class RunInUse(UsageError):
     """Another process owns the run."""
+
+    @classmethod
+    def of(cls, run: str) -> Self:
+        return cls(f"run {run} is still going. Wait for it to end, or stop it first.")
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,14 @@ class RunRecord:
     """The first task's arguments, as stored values."""
     labels: dict[str, str]
 
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        fields = json.loads(text)
+        return cls(**{**fields, "entry": Entry(**fields["entry"])})
+
 
 @dataclass(frozen=True)
 class Letter:
@@ -57,6 +72,12 @@ class Letter:
 
 
 class Store(Protocol):
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
     def create(self, record: RunRecord, artifacts: Mapping[str, bytes]) -> None:
         """Add a run, with the artifacts that its inputs refer to."""
 
@@ -69,7 +90,7 @@ class Store(Protocol):
     def is_claimed(self, run: str) -> bool: ...
 
     async def append(self, run: str, events: Sequence[Event], artifacts: Mapping[str, bytes]) -> None:
-        """Commit all of it or none of it. Artifacts are keyed by their SHA-256."""
+        """Commit all of it or none of it, to a claimed run. Artifacts are keyed by their SHA-256."""
 
     def sync(self) -> None:
         """Make all that is committed survive a power cut. Any thread may call this."""
@@ -82,6 +103,9 @@ class Store(Protocol):
     def last_event(self, run: str) -> Event | None: ...
 
     def read_artifact(self, digest: str) -> bytes: ...
+
+    def artifacts(self, run: str) -> dict[str, bool]:
+        """The digests of all that the run keeps, and whether each is a file."""
 
     def add_file(self, run: str, content: BinaryIO) -> str:
         """Keep a copy as an artifact of the run, and return its digest. Any thread may call this."""
@@ -102,6 +126,9 @@ class Store(Protocol):
 
     def delete(self, run: str) -> None:
         """Remove the run and every artifact that no other run uses. Raises `RunInUse`."""
+
+    def scrub(self) -> None:
+        """Erase what is left of deleted runs, as far as the store can."""
 
     def close(self) -> None: ...
 

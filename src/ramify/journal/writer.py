@@ -38,6 +38,7 @@ class Writer:
         self._events: list[Event] = []
         self._artifacts: dict[str, bytes] = {}
         self._waiters: list[asyncio.Future[None]] = []
+        self._committing: list[asyncio.Future[None]] | None = None
         self._work = asyncio.Event()
         self._closing = False
         self._task = self._loop.create_task(self._commit_groups())
@@ -59,6 +60,17 @@ class Writer:
     def commit(self, event: Event) -> asyncio.Future[None]:
         """Queue an event. The future is done once it is committed, and cancelled if it never will be."""
         self.add(event)
+        return self._next_commit()
+
+    async def flush(self) -> None:
+        """Wait until all that is queued is committed, or never will be."""
+        if self._events:
+            await asyncio.wait([self._next_commit()])
+        elif self._committing is not None:
+            self._committing.append(waiter := self._loop.create_future())
+            await asyncio.wait([waiter])
+
+    def _next_commit(self) -> asyncio.Future[None]:
         waiter = self._loop.create_future()
         if self._task.done():
             waiter.cancel()
@@ -78,6 +90,7 @@ class Writer:
                 continue
             events, artifacts, waiters = self._events, self._artifacts, self._waiters
             self._events, self._artifacts, self._waiters = [], {}, []
+            self._committing = waiters
             try:
                 await self._store.append(self._run, events, artifacts)
             except Exception as error:
@@ -85,6 +98,8 @@ class Writer:
                 for waiter in waiters + self._waiters:
                     waiter.cancel()
                 return
+            finally:
+                self._committing = None
             self._on_commit(events)
             for waiter in waiters:
                 if not waiter.done():

@@ -42,9 +42,9 @@ class Artifact(BaseModel):
         """A read-only file with the content."""
         if here := place.get(None):
             return here[0].run.store.file_path(self.digest)
-        from ramify.journal.sqlite import SqliteStore
+        from ramify.journal.opening import open_store
 
-        with SqliteStore() as store:
+        with open_store() as store:
             return store.file_path(self.digest)
 
     def read_bytes(self) -> bytes:

@@ -87,7 +87,15 @@ class TaskCall:
             await step.run_short(shortfall)
         new = 0 if step.key in history.steps else 1
         if step.parent is not None and not step.pool.add_nodes(new):
-            await step.reserve({"nodes": new})  # which says what is short
+            await step.reserve({"nodes": new})
+            step.pool.settle({"nodes": new}, {"nodes": new})
+        if (placer := step.scope.run.placer) is not None and step.key not in history.edits:
+            return await placer.place(task, self._arguments.arguments, step, self.work)
+        return await (self._try_until_accepted(step) if task.budget is None else self.work(step))
+
+    async def work(self, step: Step) -> Any:
+        """Its attempts, under its own budget."""
+        task, history = self._task, step.scope.run.history
         if task.budget is None:
             return await self._try_until_accepted(step)
         past = step.past()

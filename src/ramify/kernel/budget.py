@@ -61,8 +61,14 @@ class Shortfall(NamedTuple):
         )
 
 
+Waiter = tuple["Pool", Amounts, "asyncio.Future[Shortfall | None]"]
+
+
 class Pool:
     """What a run, or a task with its own budget, may spend. Spending counts in every pool above it too."""
+
+    can_grow = False
+    """Its limits are a lease, so an amount beyond them waits."""
 
     def __init__(
         self, name: str, limits: Amounts, spent: Amounts, parent: "Pool | None" = None, depth: int = 0
@@ -76,15 +82,32 @@ class Pool:
         self._depth = depth
         self._reserved: dict[str, float] = {}
         self._chain: list[Pool] = [self, *parent._chain] if parent else [self]
-        self._waiting: deque[tuple[Pool, Amounts, asyncio.Future[Shortfall | None]]] = deque()
+        self._waiting: deque[Waiter] = deque()
 
     def is_limited(self, counter: str) -> bool:
         return any(counter in pool.limits for pool in self._chain)
 
+    def room(self) -> dict[str, float]:
+        """What is neither spent nor reserved, of each limited counter that can be reserved."""
+        room: dict[str, float] = {}
+        for pool in self._chain:
+            for counter in pool.limits.keys() - {"seconds", "depth"}:
+                left = pool.limits[counter] - pool.spent.get(counter, 0) - pool._reserved.get(counter, 0)
+                room[counter] = max(min(left, room.get(counter, left)), 0)
+        return room
+
+    def likeness(self, counter: str) -> "Pool":
+        """A copy for another process, of it and those above it, with only this limit."""
+        limits = {counter: self.limits[counter]} if counter in self.limits else {}
+        copy = Pool(self.name, limits, self.spent, self.parent and self.parent.likeness(counter), self._depth)
+        copy.set_by = self.set_by
+        return copy
+
     def add_nodes(self, count: int) -> bool:
         """Count them, if every pool has room."""
         for pool in self._chain:
-            if pool.spent.get("nodes", 0) + count > pool.limits.get("nodes", math.inf):
+            taken = pool.spent.get("nodes", 0) + pool._reserved.get("nodes", 0)
+            if taken + count > pool.limits.get("nodes", math.inf):
                 return False
         for pool in self._chain:
             pool.spent["nodes"] = pool.spent.get("nodes", 0) + count
@@ -102,7 +125,7 @@ class Pool:
         if shortfall is None or shortfall.for_good:
             return shortfall
         outcome: asyncio.Future[Shortfall | None] = asyncio.get_running_loop().create_future()
-        shortfall.pool._waiting.append((self, amounts, outcome))
+        shortfall.pool._queue((self, amounts, outcome))
         try:
             return await outcome
         except asyncio.CancelledError:
@@ -128,7 +151,7 @@ class Pool:
             for counter, amount in amounts.items():
                 if counter in pool.limits:
                     left = pool.limits[counter] - pool.spent.get(counter, 0) + _ROUNDING
-                    if amount > left:
+                    if amount > left and not pool.can_grow:
                         return Shortfall(pool, counter, amount, for_good=True)
                     if amount > left - pool._reserved.get(counter, 0):
                         crowded = Shortfall(pool, counter, amount, for_good=False)
@@ -137,6 +160,9 @@ class Pool:
                 for counter, amount in amounts.items():
                     pool._reserved[counter] = pool._reserved.get(counter, 0) + amount
         return crowded
+
+    def _queue(self, waiter: Waiter) -> None:
+        self._waiting.append(waiter)
 
     def _admit_waiting(self) -> None:
         while self._waiting:
@@ -150,4 +176,4 @@ class Pool:
                 self._waiting.appendleft(waiter)
                 return
             else:
-                shortfall.pool._waiting.append(waiter)
+                shortfall.pool._queue(waiter)

@@ -30,6 +30,7 @@ async def map(function: Callable[[T], Awaitable[R]], items: Iterable[T], *, conc
     errors: dict[int, Exception] = {}
     queue = enumerate(listed)
     branches = Lane(outer=lane)
+    branches.width = min(concurrency, len(listed))
 
     async def work() -> None:
         nonlocal awaited
@@ -68,7 +69,7 @@ async def map(function: Callable[[T], Awaitable[R]], items: Iterable[T], *, conc
     context = contextvars.copy_context()
     workers: set[asyncio.Task[None]] = set()
     ended: asyncio.Future[None] = scope.run.loop.create_future()
-    for _ in range(min(concurrency, len(listed))):
+    for _ in range(branches.width):
         add_worker()
     try:
         if workers:

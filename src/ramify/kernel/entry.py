@@ -39,7 +39,7 @@ def load_task(record: RunRecord) -> Task[..., Any]:
     cure = f"Pass it from Python: ramify.resume({record.id!r}, {record.task})."
     if entry.file is not None:
         try:
-            _load_module(entry, Path(entry.file))
+            load_module(entry, Path(entry.file))
         except Exception as error:
             raise UsageError(
                 f"run {record.id} began in {entry.file}, which cannot be loaded now: {describe(error)}"
@@ -51,7 +51,7 @@ def load_task(record: RunRecord) -> Task[..., Any]:
     return task
 
 
-def _load_module(entry: Entry, file: Path) -> None:
+def load_module(entry: Entry, file: Path) -> None:
     loaded = getattr(sys.modules.get(entry.module), "__file__", None)
     if loaded and (entry.module != "__main__" or Path(loaded).absolute() == file):
         return

@@ -68,6 +68,13 @@ def has_climbed(step: "Step", attempt: int) -> bool:
     return _recorded(step, attempt, "climbed") is not None
 
 
+def levels_around(step: "Step") -> dict[str, str]:
+    """The observations that another process needs to carry on from this step, or from its parent."""
+    seen = step.scope.run.history.observations
+    keys = [f"level {below.parent} {below.scope.attempt}" for below in step.lineage()]
+    return {key: seen[key] for key in [*keys, f"level {step.key} 1"] if key in seen}
+
+
 def level_in(event: Event) -> Level | None:
     is_a_level = isinstance(event, Observed) and event.key.startswith("level ")
     return Level(*json.loads(event.value)) if isinstance(event, Observed) and is_a_level else None

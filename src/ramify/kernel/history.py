@@ -33,12 +33,13 @@ class History:
         self._pauses: dict[str, str] = {}
         self._questions: list[str] = []
         self._root: str | None = None
+        self.length = 0
         seconds = latest = 0.0
-        for place, event in enumerate(events):
+        for event in events:
             if not isinstance(event, ev.RunStarted):
                 seconds += event.at - latest
             latest = event.at
-            self._add(place, event)
+            self.add(event)
         self.spent["seconds"] = max(seconds - self.spent.get("waited", 0), 0)
         self._reopen_last_failure()
 
@@ -61,7 +62,8 @@ class History:
         names = [name_of(key) for key in self._questions if self.steps[key].outcome is None]
         return {name: self._pauses[name] for name in names if name in self._pauses}
 
-    def _add(self, place: int, event: ev.Event) -> None:
+    def add(self, event: ev.Event) -> None:
+        place, self.length = self.length, self.length + 1
         match event:
             case ev.StepStarted():
                 self._start(place, event)

@@ -16,6 +16,7 @@ from ramify.kernel.executor import Executor
 from ramify.kernel.fingerprint import Fingerprints
 from ramify.kernel.history import History
 from ramify.kernel.mailbox import Mailbox
+from ramify.kernel.placement import Placer
 from ramify.kernel.registry import TASK_PREFIX, find_task
 from ramify.kernel.scope import Scope
 
@@ -52,7 +53,7 @@ class LiveRun:
         self.settings = dict(history.settings)
         self.pool = Pool("the run's budget", limits, history.spent)
         self.fingerprints = Fingerprints()
-        self.writer = Writer(store, record.id, self._announce, self._stop_unrecorded)
+        self.writer = Writer(store, record.id, self._on_commit, self.stop_unrecorded)
         self.loop = asyncio.get_running_loop()
         self.thread = threading.get_ident()
         self.stopping = asyncio.Event()
@@ -70,10 +71,17 @@ class LiveRun:
         self.resumed_ends: dict[str, float] = {}
         """When each step that an earlier process began has ended in this one."""
         self.stall_check: asyncio.TimerHandle | None = None
+        self.placer: Placer | None = None
+        self.stalled: set[Step] = set()
+        """Steps on workers, all of whose branches are paused."""
         self.journal_error: Exception | None = None
         self.top = Scope(self, None, 1, None)
         self.mailbox = Mailbox(self)
         self._listener = listener
+
+    @property
+    def has_a_listener(self) -> bool:
+        return self._listener is not None
 
     def add_event(self, event: Event) -> None:
         """Queue an event from any thread."""
@@ -97,7 +105,11 @@ class LiveRun:
         task = find_task(name)
         return None if task is None else self.fingerprints.of(task)
 
-    def _announce(self, events: Sequence[Event]) -> None:
+    def _on_commit(self, events: Sequence[Event]) -> None:
+        if self.placer is None:  # or else it announces them, in order with the workers'
+            self.announce(events)
+
+    def announce(self, events: Sequence[Event]) -> None:
         if self._listener is None:
             return
         try:
@@ -107,6 +119,6 @@ class LiveRun:
             self._listener = None
             logging.getLogger("ramify").exception("on_event raised, so it gets no more of this run's events")
 
-    def _stop_unrecorded(self, error: Exception) -> None:
+    def stop_unrecorded(self, error: Exception) -> None:
         self.journal_error = error
         self.stopping.set()

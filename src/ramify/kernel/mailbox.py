@@ -2,12 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from ramify.journal.store import JournalError, Letter
-from ramify.kernel.scope import Scope, cancel_and_wait
+from ramify.kernel.scope import cancel_and_wait
 
 if TYPE_CHECKING:
     from ramify.kernel.live_run import LiveRun
@@ -48,12 +48,13 @@ class Mailbox:
         with suppress(JournalError):  # the writer is the one to report it
             for letter in self._run.store.letters(self._run.record.id, self._read_up_to):
                 self._read_up_to = letter.at
-                self._heed(letter)
+                if not self.heed(letter, self._run.top.live) and self._run.placer is not None:
+                    self._run.placer.forward(letter)
 
-    def _heed(self, letter: Letter) -> None:
-        step = _live_step(self._run.top, letter.step)
+    def heed(self, letter: Letter, roots: Iterable["Step"]) -> bool:
+        step = _live_step([*roots], letter.step)
         if step is None or self._run.stopping.is_set():
-            return
+            return False
         if letter.answer is not None:
             if not (sent := self._answer_to(step.key)).done():
                 sent.set_result(letter.answer)
@@ -62,11 +63,11 @@ class Mailbox:
             self._run.stopping.set()
         else:
             step.cancel()
+        return True
 
 
-def _live_step(top: Scope, key: str | None) -> "Step | None":
+def _live_step(steps: list["Step"], key: str | None) -> "Step | None":
     """With no key, the first task."""
-    steps = list(top.live)
     while steps:
         step = steps.pop()
         if key in (None, step.key):

@@ -132,14 +132,17 @@ async def _ask_above(step: Step, question: Question) -> str | None:
 
 async def _ask_person(step: Step, question: Question) -> str | None:
     run = step.scope.run
-    if run.person is None:
+    if run.person is None and step.origin is None:
         return None
-    answer = await run.mailbox.answer_or(step, _take_turn(run.person, step, question))
-    return question.match(answer or "")
+    asking = step.origin.ask_person(question) if step.origin else take_turn(step, question)
+    return question.match(await run.mailbox.answer_or(step, asking) or "")
 
 
-async def _take_turn(person: Answerer, step: Step, question: Question) -> str | None:
+async def take_turn(step: Step, question: Question) -> str | None:
+    """The person is put one question at a time."""
     run = step.scope.run
+    if (person := run.person) is None:
+        return None
     with clocks_stopped([*run.deadlines, *(one for above in step.lineage() for one in above.deadlines)]):
         async with run.persons_turn:
             began = time.monotonic()

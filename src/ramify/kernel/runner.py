@@ -6,7 +6,7 @@ import math
 import secrets
 import time
 from collections.abc import Callable, Mapping
-from contextlib import closing
+from contextlib import AbstractAsyncContextManager, closing, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from ramify.errors import UsageError
 from ramify.journal.events import RunEnded, RunStarted, RunStatus
-from ramify.journal.sqlite import SqliteStore
+from ramify.journal.opening import open_store
 from ramify.journal.store import JournalError, RunRecord, Store, find_run, read_stored
 from ramify.journal.tree import Node, Tree, Usage
 from ramify.journal.writer import store_value
@@ -49,8 +49,10 @@ class RunOptions:
     settings: Mapping[str, str] = field(default_factory=dict)
     """Journalled choices. A step that relied on one runs again if a resume changes it."""
     resources: Mapping[str, object] = field(default_factory=dict)
-    open_store: Callable[[], Store] = SqliteStore
+    open_store: Callable[[], Store] = open_store
     make_executor: Callable[[], Executor] = ThreadExecutor
+    spread: Callable[[LiveRun], AbstractAsyncContextManager[object]] = nullcontext
+    """It lasts from before the run's first event until after its last, and may give the run a placer."""
 
     def __post_init__(self) -> None:
         if self.budget is not None and not isinstance(self.budget, Budget):
@@ -65,13 +67,14 @@ async def start_run(
     kwargs: dict[str, Any],
     options: RunOptions,
     labels: Mapping[str, str],
+    run_id: str | None = None,
 ) -> Run[R]:
     _refuse_misuse(task)
     texts = entry.write_arguments(task, args, kwargs)
     artifacts: dict[str, bytes] = {}
     inputs = {name: store_value(text, artifacts) for name, text in texts.items()}
     record = RunRecord(
-        secrets.token_hex(5),
+        run_id or secrets.token_hex(5),
         time.time(),
         task.name,
         entry.entry_of(task),
@@ -133,32 +136,41 @@ async def _drive(
             answers=answers,
             checking=options.checking,
         )
-        began = time.monotonic()
-        run.writer.add(RunStarted(time.time(), record.id, limits))
-        for name, value in options.settings.items():
-            run.choose_setting(name, value)
-        root = asyncio.create_task(_call_first_task(run, call))
-        try:
-            await _supervise(run, root)
-        finally:
-            run.mailbox.close()
-            waited = run.pool.spent.get("waited", 0) - history.spent.get("waited", 0)
-            seconds = history.spent["seconds"] + time.monotonic() - began - waited
-            usage = {**run.pool.spent, "seconds": seconds}
-            status, error = _ending(run, root)
-            pauses = dict(run.pauses.values()) if status == "paused" else {}
-            output: Any = root.result() if status == "done" else None
-            stored = run.writer.keep(task.result_codec.round_trip(output)[0]) if status == "done" else None
-            reason = describe(error) if error else None
-            run.writer.add(RunEnded(time.time(), status, usage, stored, reason, pauses))
-            await run.writer.close()
+        async with options.spread(run):
+            ending, output, error = await _run_to_its_end(run, call, task, options.settings)
+    status = ending.status
     if run.journal_error is not None:
         status = "interrupted"
         error = JournalError(f"{describe(run.journal_error)} Then `ramify resume {record.id}` carries on.")
     elif status == "interrupted":
         raise asyncio.CancelledError
     read_tree = partial(_read_tree, options.open_store, record.id)
-    return Run(record.id, status, Usage.from_counters(usage), error, pauses, output, read_tree)
+    return Run(record.id, status, Usage.from_counters(ending.usage), error, ending.pauses, output, read_tree)
+
+
+async def _run_to_its_end(
+    run: LiveRun, call: TaskCall, task: Task[..., Any], settings: Mapping[str, str]
+) -> tuple[RunEnded, Any, Exception | None]:
+    began, history = time.monotonic(), run.history
+    run.writer.add(RunStarted(time.time(), run.record.id, dict(run.pool.limits)))
+    for name, value in settings.items():
+        run.choose_setting(name, value)
+    root = asyncio.create_task(_call_first_task(run, call))
+    try:
+        await _supervise(run, root)
+    finally:
+        run.mailbox.close()
+        waited = run.pool.spent.get("waited", 0) - history.spent.get("waited", 0)
+        seconds = history.spent["seconds"] + time.monotonic() - began - waited
+        usage = {**run.pool.spent, "seconds": seconds}
+        status, error = _ending(run, root)
+        pauses = dict(run.pauses.values()) if status == "paused" else {}
+        output = root.result() if status == "done" else None
+        stored = run.writer.keep(task.result_codec.round_trip(output)[0]) if status == "done" else None
+        ending = RunEnded(time.time(), status, usage, stored, describe(error) if error else None, pauses)
+        run.writer.add(ending)
+        await run.writer.close()
+    return ending, output, error
 
 
 async def _call_first_task(run: LiveRun, call: TaskCall) -> Any:
@@ -199,8 +211,8 @@ def _ending(run: LiveRun, root: asyncio.Task[Any]) -> tuple[RunStatus, Exception
     return "interrupted", None
 
 
-def _read_tree(open_store: Callable[[], Store], run_id: str) -> Node:
-    with closing(open_store()) as store:
+def _read_tree(opener: Callable[[], Store], run_id: str) -> Node:
+    with opener() as store:
         root = Tree(store.events(run_id)).root
     if root is None:
         raise JournalError(f"run {run_id} stopped before its first step, so it has no tree.")

@@ -22,7 +22,7 @@ def digest(*parts: str) -> str:
 class Lane:
     """One of the concurrent branches of an attempt, such as an item of a `map`. Its name is in step keys."""
 
-    __slots__ = ("cancelled", "make_room", "name", "outer")
+    __slots__ = ("cancelled", "make_room", "name", "outer", "width")
 
     def __init__(
         self, name: str = "", outer: "Lane | None" = None, make_room: Callable[[], None] | None = None
@@ -30,6 +30,8 @@ class Lane:
         self.name = name
         self.outer = outer
         self.cancelled = False
+        self.width = 1
+        """How many branches may run at once within it."""
         self.make_room = make_room
         """Gives its slot to another branch."""
 

@@ -16,6 +16,7 @@ from ramify.kernel.errors import BudgetExceeded, Rejected
 from ramify.kernel.grants import Authority
 from ramify.kernel.history import PastStep
 from ramify.kernel.pauses import check_for_stall, pause
+from ramify.kernel.placement import Origin
 from ramify.kernel.scope import Lane, Scope
 from ramify.kernel.values import Codec
 
@@ -46,6 +47,7 @@ class Step:
         "kind",
         "lane",
         "name",
+        "origin",
         "parent",
         "pool",
         "relied_on",
@@ -72,6 +74,8 @@ class Step:
         self.depth: int = above.depth + 1 if above else 0
         self.pool: Pool = above.pool if above else scope.run.pool
         self.authority: Authority | None = above.authority if above else None
+        self.origin: Origin | None = above.origin if above else None
+        """None in the process that owns the run."""
         self.effect_key: str | None = None
         self.began = self.ended = math.inf
         self.inner: Scope | None = None

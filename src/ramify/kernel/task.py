@@ -67,6 +67,7 @@ class Task(Definition, Generic[P, R]):
         self.grants = grants
         self.conduct = conduct
         self.version = version
+        self._argument_codecs: dict[str, Codec[Any]] = {}
         self.namespace: dict[str, Any] = inspect.unwrap(function).__globals__
         """The globals of the module that defines it, where a resume looks for it."""
         register(self)
@@ -123,12 +124,15 @@ class Task(Definition, Generic[P, R]):
     def argument_codec(self, name: str) -> "Codec[Any]":
         from ramify.kernel.values import Codec
 
+        if name in self._argument_codecs:
+            return self._argument_codecs[name]
         declared, kind = self.declared_type(name), self.signature.parameters[name].kind
         if kind is inspect.Parameter.VAR_POSITIONAL:
             declared = types.GenericAlias(tuple, (declared, ...))
         elif kind is inspect.Parameter.VAR_KEYWORD:
             declared = types.GenericAlias(dict, (str, declared))
-        return Codec(declared, f"the argument {name!r} of {self.name}")
+        codec: Codec[Any] = Codec(declared, f"the argument {name!r} of {self.name}")
+        return self._argument_codecs.setdefault(name, codec)
 
     def fingerprinted(self) -> tuple[object, ...]:
         limits = sorted(self.budget.limits().items()) if self.budget else None

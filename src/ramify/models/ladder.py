@@ -48,11 +48,14 @@ class Ladder:
         return await self.falling_through(self.rungs[0], request, lambda rung: rung.choose(messages, options))
 
     def rung_for(self, scope: Scope) -> Model:
-        from ramify.models.track_record import first_rung
-
-        level = level_of(scope, self._names, lambda step, least: first_rung(step, self._names, least))
+        level = self.level_at(scope)
         note_own_work(scope)
         return self.rungs[level]
+
+    def level_at(self, scope: Scope) -> int:
+        from ramify.models.track_record import first_rung
+
+        return level_of(scope, self._names, lambda step, least: first_rung(step, self._names, least))
 
     async def falling_through(
         self, first: Model, request: Request, call: Callable[[Model], Awaitable[T]]

@@ -10,7 +10,7 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from ramify.errors import ModelError, UsageError
-from ramify.journal.sqlite import SqliteStore
+from ramify.journal.opening import open_store
 from ramify.journal.store import find_run, read_stored
 from ramify.journal.tree import Tree
 from ramify.kernel.scope import digest
@@ -121,7 +121,7 @@ def _blank(messages: Sequence[Message], options: Sequence[str]) -> _Recorded:
 
 def _read_run(run_id: str) -> list[_Recorded]:
     calls = []
-    with SqliteStore() as store:
+    with open_store() as store:
         root = Tree(store.events(find_run(store, run_id).id)).root
         for call in read_calls(root, partial(read_stored, store)) if root else ():
             recorded = _blank(call.messages, call.options)

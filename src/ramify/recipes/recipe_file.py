@@ -12,9 +12,9 @@ from pydantic import BaseModel, ValidationError
 
 from ramify.errors import RamifyError, UsageError
 from ramify.files import as_given
-from ramify.files.remote.urls import is_url
 from ramify.recipes.recipe import Recipe
 from ramify.recipes.toml_text import toml_key, toml_pairs, toml_value
+from ramify.services.urls import is_url
 
 RECIPE_NAME = "recipe.toml"
 _FORMAT = 1

@@ -23,7 +23,7 @@ from ramify.dispatch.teams import team_of_run
 from ramify.errors import RamifyError, UsageError
 from ramify.folders import home_folder
 from ramify.journal.events import Event, RunStarted
-from ramify.journal.sqlite import SqliteStore
+from ramify.journal.opening import open_store
 from ramify.journal.store import RunInUse, find_run
 from ramify.kernel.failures import describe
 from ramify.kernel.outcome import Run
@@ -143,7 +143,7 @@ def _files(order: OnFiles, is_uploaded: bool) -> Files:
 
 
 def _upload_of(run: str | None) -> str | None:
-    with SqliteStore() as store:
+    with open_store() as store:
         return find_run(store, run).labels.get(uploads.LABEL) if run else None
 
 
@@ -153,7 +153,7 @@ def _beginning(launch: Launch, upload: str | None) -> Begin:
 
 
 def _resumption(run: str, order: Resume, places: Places) -> Begin:
-    with SqliteStore() as store:
+    with open_store() as store:
         record = find_run(store, run)
     places.hold_sink(record.labels, None)
     places.hold_sources(record.labels)

@@ -15,7 +15,7 @@ import uvicorn
 from ramify.answer import WebAccess
 from ramify.dispatch.jobs import refuse_bad_web
 from ramify.errors import UsageError
-from ramify.journal.sqlite import SqliteStore
+from ramify.journal.opening import open_store
 from ramify.kernel.collector import relaxed_collector
 from ramify.server.a2a.offer import Offer
 from ramify.server.app import create_app
@@ -54,7 +54,7 @@ def serve(
             raise UsageError("the server has no MCP servers to search with. Give --search a SearXNG address.")
         refuse_bad_web(web, None)
     offer = None if team is None else Offer.of_team(team)
-    with _listen(port) as listener, SqliteStore() as store, relaxed_collector():
+    with _listen(port) as listener, open_store() as store, relaxed_collector():
         try:
             token, services = load_token(), Services(store, web)
         except OSError as error:

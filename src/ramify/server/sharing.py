@@ -12,7 +12,7 @@ from pydantic_core import to_jsonable_python
 from ramify.dispatch.kept_files import file_as_written, files_of
 from ramify.dispatch.results import result_of
 from ramify.errors import RamifyError
-from ramify.journal.sqlite import SqliteStore
+from ramify.journal.opening import open_store
 from ramify.journal.store import find_run
 from ramify.journal.summary import summarise
 from ramify.server.bundle import bundled_page
@@ -27,7 +27,7 @@ _LARGEST_PICTURE = 5_000_000
 
 def shared_page(run: str) -> bytes:
     """It has the answer, the tree, every prompt and reply, and the pictures, but no other file."""
-    with SqliteStore() as store:
+    with open_store() as store:
         record = find_run(store, run)
         if (events := store.count_events(record.id)) > MOST_EVENTS:
             raise TooLarge(

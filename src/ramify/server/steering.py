@@ -2,13 +2,13 @@
 
 import asyncio
 import json
-from contextlib import closing, suppress
+from contextlib import suppress
 
 from ramify.answer import WebAccess
 from ramify.dispatch.forking import find_node, fork
 from ramify.dispatch.kept_files import forget_files, recipe_of
 from ramify.errors import RamifyError, UsageError
-from ramify.journal.sqlite import SqliteStore
+from ramify.journal.opening import open_store
 from ramify.journal.store import RunRecord, Store, read_stored
 from ramify.journal.tree import Tree
 from ramify.kernel.questions import Question
@@ -90,7 +90,7 @@ class Steering:
 
 
 def _fork(source: RunRecord, order: Fork) -> RunRecord:
-    with closing(SqliteStore()) as store:
+    with open_store() as store:
         _refuse_other_web(store, source, order)
         return asyncio.run(fork(store, source, order.node, order.inputs, order.output))
 

@@ -8,7 +8,7 @@ from typing import Any
 from ramify.agents.calling import is_fatal
 from ramify.answer import Answer, Job
 from ramify.errors import ModelError, UsageError
-from ramify.journal.sqlite import SqliteStore
+from ramify.journal.opening import open_store
 from ramify.journal.store import read_stored
 from ramify.kernel.blocking import wait_for
 from ramify.kernel.budget import Budget
@@ -207,7 +207,7 @@ class _Saboteur:
 
 def _struck_step(clean: Run[Any], faulty: Run[Any], agent: str) -> str:
     """Calls are matched by key, which is made from the prompt before any fault, or else by their order."""
-    with SqliteStore() as store:
+    with open_store() as store:
         before, after = (
             {
                 call.key: _said(Reply.model_validate_json(read_stored(store, call.stored_output)).message)

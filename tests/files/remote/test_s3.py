@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ramify.files.remote.s3 import sink, source
-from ramify.files.remote.s3.bucket import Bucket, Stored
+from ramify.services.bucket import Bucket, Stored
 
 ORDERS = "id,amount\n1,10\n2,-1\n"
 

@@ -13,7 +13,7 @@ import filelock
 
 from ramify.errors import RamifyError
 from ramify.files.remote.origins import RECORD, Origin, copies_folder, copy_holding, read_origin
-from ramify.files.remote.urls import Url
+from ramify.services.urls import Url
 
 _IDLE_SECONDS = 30 * 24 * 3600
 

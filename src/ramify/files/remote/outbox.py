@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ramify.errors import RamifyError, UsageError
-from ramify.files.remote.urls import Url
 from ramify.folders import home_folder
+from ramify.services.urls import Url
 
 LOAD_SUFFIX = ".load"
 TABLE_SUFFIXES = (LOAD_SUFFIX, ".csv", ".xlsx", ".parquet")

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from ramify.agents.calling import is_fatal
 from ramify.answer import Answer, Job
 from ramify.dispatch.answers import recorded_answer
-from ramify.dispatch.teams import choose_team, load_team, team_argument
+from ramify.dispatch.teams import BY_FIT, choose_team, load_team, team_argument
 from ramify.errors import ModelError, UsageError
 from ramify.folders import cache_folder
 from ramify.improve.evaluation.cases import Case
@@ -26,7 +26,7 @@ from ramify.improve.evaluation.results import (
 )
 from ramify.improve.evaluation.scorers import PASS_MARK, Scorer, match, score_of
 from ramify.journal.events import Event, RunStarted
-from ramify.journal.sqlite import SqliteStore
+from ramify.journal.opening import open_store
 from ramify.journal.summary import RunSummary, summarise
 from ramify.kernel.budget import Budget
 from ramify.kernel.contents import content_digest
@@ -35,9 +35,6 @@ from ramify.kernel.scope import digest
 from ramify.kernel.task import Task, task
 from ramify.models.protocol import Model, is_small_model
 from ramify.running import aresume, arun
-
-BY_FIT = "auto"
-"""In place of a team's name, it has one chosen for each case, as `ramify run` does."""
 
 
 @dataclass
@@ -180,5 +177,5 @@ def answer_of(attempt: Attempt) -> Answer | None:
 
 
 def _summary(run_id: str) -> RunSummary | None:
-    with SqliteStore() as store:
+    with open_store() as store:
         return next((summarise(store, record) for record in store.records(run_id)), None)

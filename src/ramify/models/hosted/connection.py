@@ -1,7 +1,7 @@
 """One call to a hosted model, from our request to our reply. It all runs on the network loop."""
 
 import asyncio
-from functools import cache
+from functools import partial
 from typing import Any
 
 from pydantic_ai.direct import model_request, model_request_stream
@@ -18,6 +18,7 @@ from ramify.models.hosted.messages import read_response, write_history
 from ramify.models.hosted.options import Options
 from ramify.models.hosted.output_schema import read_output
 from ramify.models.hosted.prices import Prices
+from ramify.models.hosted.slots import with_slot
 from ramify.models.protocol import Bound, CallUsage, Message, Reply, Request
 from ramify.models.streaming import text_sink
 
@@ -37,7 +38,7 @@ class Connection:
         self._timeout = options.timeout
         self._client = build_client(endpoint, options.timeout, generic=generic)
         self._dialect = Dialect(endpoint.provider, self._client.profile, generic, options.reasoning_tokens)
-        self._slots = _shared_slots(asyncio.get_running_loop(), endpoint.address.base, options.concurrency)
+        self._concurrency = options.concurrency
         self._refused: set[str] = set()
 
     def bound(self, request: Request) -> Bound:
@@ -52,8 +53,9 @@ class Connection:
         )
 
     async def generate(self, request: Request) -> Reply:
-        async with self._slots:  # held through the pauses too, which eases a struggling server
-            response = await self._send_until_answered(request)
+        # The slot is held through the pauses too, which eases a struggling server.
+        send = partial(self._send_until_answered, request)
+        response = await with_slot(self._endpoint.address.base, self._concurrency, send)
         message = read_response(response, self._endpoint.name)
         usage = self._measure(response.usage, request, message)
         if response.finish_reason == "content_filter" and not message.content:
@@ -120,12 +122,6 @@ class Connection:
             cached_tokens=usage.cache_read_tokens,
             cost=self._prices.cost(usage),
         )
-
-
-@cache
-def _shared_slots(loop: asyncio.AbstractEventLoop, address: str, count: int) -> asyncio.Semaphore:
-    """One limit for all the models at an address."""
-    return asyncio.Semaphore(count)
 
 
 async def _wait(seconds: float) -> None:

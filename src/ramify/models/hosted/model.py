@@ -25,6 +25,9 @@ class HostedModel:
         self._options = Options.from_environment()
         self._connections: dict[asyncio.AbstractEventLoop, Connection] = {}
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return HostedModel, (self._endpoint,)
+
     @property
     def name(self) -> str:
         return self._endpoint.name

@@ -4,12 +4,13 @@ import asyncio
 import os
 import queue
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ramify.errors import UsageError
+from ramify.kernel.placement import services
 from ramify.models.protocol import Bound, Choice, Message, Reply, Request
 from ramify.models.streaming import text_sink
 
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _CONTEXT_TOKENS = 8192
+_PREFIX = 400
+"""Characters."""
 
 
 class LocalModel:
@@ -34,16 +37,40 @@ class LocalModel:
         self._worker = threading.Thread(target=self._work, name="ramify-model", daemon=True)
         self._starting = threading.Lock()
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process has its own instance of that name."""
+        from ramify.models.registry import resolve_model
+
+        return resolve_model, (self.name,)
+
     async def bound(self, request: Request, options: Sequence[str] = ()) -> Bound:
+        return await self._wherever_loaded(request.messages, self._bound, request, options)
+
+    async def generate(self, request: Request) -> Reply:
+        return await self._wherever_loaded(request.messages, self._generate, request)
+
+    async def choose(self, messages: Sequence[Message], options: Sequence[str]) -> Choice:
+        return await self._wherever_loaded(messages, self._choose, messages, options)
+
+    async def _wherever_loaded(
+        self, messages: Sequence[Message], call: Callable[..., Awaitable[T]], *args: object
+    ) -> T:
+        """On a cluster, prompts that start alike go to the node that has their prefix."""
+        if (shared := services.get()) is None:
+            return await call(*args)
+        result: T = await shared.on_a_node(f"{self.name} {messages[0].content[:_PREFIX]}", call, *args)
+        return result
+
+    async def _bound(self, request: Request, options: Sequence[str]) -> Bound:
         return Bound(
             tokens=await self._in_turn(lambda engine: engine.most_tokens(request, options)), cost=0.0
         )
 
-    async def generate(self, request: Request) -> Reply:
+    async def _generate(self, request: Request) -> Reply:
         sink = text_sink.get()
         return await self._in_turn(lambda engine: engine.generate(request, sink))
 
-    async def choose(self, messages: Sequence[Message], options: Sequence[str]) -> Choice:
+    async def _choose(self, messages: Sequence[Message], options: Sequence[str]) -> Choice:
         return await self._in_turn(lambda engine: engine.choose(messages, options))
 
     async def _in_turn(self, call: Callable[["Engine"], T]) -> T:

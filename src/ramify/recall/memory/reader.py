@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from ramify.errors import RamifyError
-from ramify.journal.sqlite import SqliteStore
+from ramify.journal.opening import open_store
 from ramify.kernel.live_run import Listener
 from ramify.models.weights.progress import announce
 from ramify.recall.index import Index
@@ -42,7 +42,7 @@ async def read_unread(index: Index, model: "str | Model | None", on_event: Liste
 def delete_runs(index: Index) -> None:
     """One that was killed is still in the journal."""
     if index.setting("was read"):
-        with SqliteStore() as store:
+        with open_store() as store:
             for record in store.records():
                 if record.labels.get(_LABEL) == str(index.path) and not store.is_claimed(record.id):
                     store.delete(record.id)

@@ -10,7 +10,7 @@ from ramify.dispatch.launches import Files, Launch, launch_recipe, launch_team
 from ramify.dispatch.places import Places
 from ramify.dispatch.teams import GENERAL_LEAD, JOINT_LEAD, team_of_run
 from ramify.errors import UsageError
-from ramify.journal.sqlite import SqliteStore
+from ramify.journal.opening import open_store
 from ramify.journal.store import RunRecord, find_run
 from ramify.kernel.outcome import Run
 from ramify.models.protocol import Model
@@ -74,7 +74,7 @@ class Beginnings:
 
     def _own_run(self, run: str) -> RunRecord:
         """Any other could bring code, servers or files that the person has not offered."""
-        with SqliteStore() as store:
+        with open_store() as store:
             record = find_run(store, run)
         team = record.labels.get("team", GENERAL_LEAD)
         is_offered = team in (GENERAL_LEAD, JOINT_LEAD) or any(

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ramify.errors import UsageError
 from ramify.files.discovery import walk
-from ramify.files.remote.urls import is_url
 from ramify.folders import absolute, home_folder
 from ramify.kernel.budget import DEFAULT_BUDGET, Budget
+from ramify.services.urls import is_url
 
 
 class Bounds:

@@ -7,7 +7,7 @@ from mcp.types import ElicitRequestFormParams, ElicitResult
 from pydantic import BaseModel, ConfigDict
 
 from ramify.errors import UsageError
-from ramify.journal.sqlite import SqliteStore
+from ramify.journal.opening import open_store
 from ramify.journal.store import RunRecord, Store, read_stored
 from ramify.journal.summary import RunSummary, summarise
 from ramify.journal.tree import Tree
@@ -40,7 +40,7 @@ def open_questions(store: Store, summary: RunSummary) -> list[OpenQuestion]:
 def refuse_callers_approval(record: RunRecord, answered: Collection[str]) -> None:
     if not answered:
         return
-    with SqliteStore() as store:
+    with open_store() as store:
         questions = {one.id: one for one in open_questions(store, summarise(store, record))}
     for name in answered:
         if name not in questions:

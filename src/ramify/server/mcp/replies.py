@@ -14,7 +14,7 @@ from ramify.dispatch.citations import NOT_FOUND, citation_lines, cites_cells
 from ramify.dispatch.kept_files import file_as_written
 from ramify.dispatch.results import Result, result_of
 from ramify.errors import RamifyError
-from ramify.journal.sqlite import SqliteStore
+from ramify.journal.opening import open_store
 from ramify.journal.store import find_run
 from ramify.journal.summary import RunSummary, summarise
 from ramify.plurals import counted
@@ -43,7 +43,7 @@ class Reply(Result):
 
 
 def reply_to(run: str) -> tuple[Reply, list[ImageContent]]:
-    with SqliteStore() as store:
+    with open_store() as store:
         summary = summarise(store, find_run(store, run))
         reply = Reply(**dict(result_of(summary)), questions=open_questions(store, summary))
     reply.answer = _cut(reply.answer, _MOST_CHARACTERS)

@@ -17,6 +17,7 @@ from ramify.kernel.task import task, tool
 from ramify.models.protocol import ToolSpec
 from ramify.tools.protocol import Tool
 from ramify.tools.sandbox.interpreter import Interpreter, Limits
+from ramify.tools.sandbox.remote import RemoteInterpreter, new_interpreter
 
 _MOST_NAMES_LISTED = 40
 _DESCRIPTION = "Run Python and see what it prints. Variables last from call to call. There is no network."
@@ -88,7 +89,7 @@ class _Session:
         self._read, self._write, self._limits = read, write, limits
         self._links = _links([*read, *write])
         self._state: Artifact | None = None
-        self._live: tuple[Interpreter, Artifact | None] | None = None
+        self._live: tuple[Interpreter | RemoteInterpreter, Artifact | None] | None = None
         """The running interpreter, and the state that it is in."""
         self._turn = asyncio.Lock()
         self.spec = ToolSpec(
@@ -140,13 +141,13 @@ class _Session:
         if live is not None:
             await live[0].close()
 
-    async def _interpreter_in(self, state: Artifact | None) -> Interpreter:
+    async def _interpreter_in(self, state: Artifact | None) -> Interpreter | RemoteInterpreter:
         if self._live is None or self._live[1] != state:
             await self.close()
             for path in self._write:
                 if not path.exists():
                     path.mkdir(parents=True)
-            self._live = (Interpreter(self._limits), state)
+            self._live = (await new_interpreter(self._limits), state)
             await self._live[0].start(self._read, self._write, self._links, state.path if state else None)
         return self._live[0]
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from ramify.errors import UsageError
 from ramify.files.engine import identifier
-from ramify.files.remote.postgres.connection import Connection, batch_of
-from ramify.files.remote.urls import Url
+from ramify.files.remote.postgres.connection import batch_of
 from ramify.plurals import counted
+from ramify.services.postgres import Connection
+from ramify.services.urls import Url
 
 MAX_TABLES = 200
 _RELATIONS = """

@@ -12,9 +12,10 @@ from ramify.files.remote.opening import open_tables
 from ramify.files.remote.outbox import LOAD_SUFFIX, TABLE_SUFFIXES, is_superseded
 from ramify.files.remote.postgres import catalog
 from ramify.files.remote.postgres.catalog import Relation
-from ramify.files.remote.postgres.connection import Connection, begin, connected, mark, table_url
+from ramify.files.remote.postgres.connection import begin, connected, mark, table_url
 from ramify.files.remote.postgres.loads import read_columns
-from ramify.files.remote.urls import Url
+from ramify.services.postgres import Connection
+from ramify.services.urls import Url
 
 _NAME_BYTES = 63
 _CHUNK_BYTES = 2**17

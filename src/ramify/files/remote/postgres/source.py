@@ -15,9 +15,10 @@ from ramify.files.names import column_names, plain_identifier, unused_name
 from ramify.files.remote.origins import Copied, Origin
 from ramify.files.remote.postgres import catalog, columns
 from ramify.files.remote.postgres.catalog import Attribute, Key, Relation
-from ramify.files.remote.postgres.connection import Connection, begin, connected, explained, table_url
-from ramify.files.remote.urls import Url
+from ramify.files.remote.postgres.connection import begin, connected, table_url
 from ramify.files.schema import ForeignKey
+from ramify.services.postgres import Connection, explained
+from ramify.services.urls import Url
 
 _MEMORY_MB = 450
 _MEMORY_MB_PER_COLUMN = 2

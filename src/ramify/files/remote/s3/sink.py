@@ -13,8 +13,8 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from ramify.errors import UsageError
 from ramify.files.remote.outbox import is_superseded
-from ramify.files.remote.s3.bucket import MARK, Bucket, opened, status_of
-from ramify.files.remote.urls import Url
+from ramify.services.bucket import MARK, Bucket, opened, status_of
+from ramify.services.urls import Url
 
 _PART_BYTES = 16 * 2**20
 _MAX_PARTS = 10_000

@@ -14,8 +14,8 @@ from ramify.errors import RamifyError, UsageError
 from ramify.files.discovery import format_by_name
 from ramify.files.names import plain_identifier
 from ramify.files.remote.origins import Copied, Origin
-from ramify.files.remote.s3.bucket import Bucket, Stored, opened, status_of
-from ramify.files.remote.urls import Url
+from ramify.services.bucket import Bucket, Stored, opened, status_of
+from ramify.services.urls import Url
 
 MAX_OBJECTS = 10_000
 _CHUNK_BYTES = 2**20

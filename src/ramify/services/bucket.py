@@ -15,7 +15,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from ramify.errors import RamifyError, UsageError
-from ramify.files.remote.urls import Url
+from ramify.services.urls import Url
 
 T = TypeVar("T")
 R = TypeVar("R")

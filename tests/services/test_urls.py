@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ramify.errors import UsageError
-from ramify.files.remote.urls import is_url, parse_url
+from ramify.services.urls import is_url, parse_url
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 texts = st.text(st.characters(min_codepoint=32, exclude_categories=["Cs"]), min_size=1)

@@ -1,0 +1,1 @@
+"""Spreading work over the processes and machines of a Ray cluster."""

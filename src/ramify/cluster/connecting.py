@@ -1,0 +1,55 @@
+"""Joining a Ray cluster, or starting one on this machine."""
+
+import asyncio
+import logging
+import os
+import threading
+from concurrent.futures import Future
+from importlib.util import find_spec
+from unittest import mock
+
+from ramify.errors import UsageError
+from ramify.kernel.failures import describe
+
+_lock = threading.Lock()
+
+
+async def join(address: str) -> None:
+    """A process that has joined one already stays in it."""
+    if find_spec("ray") is None:
+        raise UsageError("the ray executor needs Ray. In Ramify's folder, run: pip install '.[ray]'")
+    joined: Future[None] = Future()
+    joined.set_running_or_notify_cancel()
+
+    def stay() -> None:
+        try:
+            with _lock:
+                is_new = _connect(address)
+        except Exception as error:
+            cure = "Check the address, and that it has the same versions of Ray and Python."
+            return joined.set_exception(UsageError(f"cannot join the Ray cluster: {describe(error)}. {cure}"))
+        joined.set_result(None)
+        if is_new:
+            threading.Event().wait()  # the processes that Ray starts end with the thread that started them
+
+    threading.Thread(target=stay, name="ramify-ray", daemon=True).start()
+    await asyncio.wrap_future(joined)
+
+
+def _connect(address: str) -> bool:
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    import ray
+
+    if ray.is_initialized():
+        return False
+    if address != "ray" or os.environ.get("RAY_ADDRESS", "local") != "local":
+        ray.init(None if address == "ray" else address, logging_level=logging.ERROR)
+        return True
+    # Even with usage reporting off, Ray's API server asks the cloud's metadata address where it is.
+    with (
+        mock.patch("ray._private.node.Node.start_api_server"),
+        mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+        mock.patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"),  # loopback, on any system
+    ):
+        ray.init("local", include_dashboard=False, logging_level=logging.ERROR)
+    return True

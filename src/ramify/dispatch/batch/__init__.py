@@ -1,0 +1,1 @@
+"""Many goals for one team, each as a run of its own."""

@@ -1,0 +1,1 @@
+"""Reaching PostgreSQL and S3 by URL, for users' tables and for the journal."""
