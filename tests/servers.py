@@ -218,6 +218,14 @@ def storage(minio_server, only_loopback, monkeypatch):
     return storage
 
 
+RAY_SETTINGS = {
+    "RAY_AUTH_MODE": "token",
+    "RAY_AUTH_TOKEN": secrets.token_hex(32),
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # or Ray takes 127.0.0.1 for this machine's outer address
+}
+"""For the nodes, and for whatever joins them."""
+
+
 @contextmanager
 def ray_nodes(*resources):
     """It gives the cluster's address, and its ray:// address."""

@@ -56,7 +56,8 @@ def _records(name: str) -> Iterator[tuple[int, Any]]:
                 raise UsageError(f"{name} is not text. Unpack it, or save it as JSON Lines.")
             is_spread = opening.startswith("[") or opening.splitlines()[:1] == ["{"]
             if is_spread and Path(name).is_file():
-                yield from records(text_of(name), name, f". {CURE}")
+                listed = records(text_of(name), name, f". {CURE}")
+                yield from enumerate((record for _, record in listed), 1)
                 return
             errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
             yield from _lines(io.TextIOWrapper(stream, encoding, errors))

@@ -1,0 +1,1 @@
+"""Runs on PostgreSQL and Ray. Each starts its own servers on loopback, as the tests do."""
