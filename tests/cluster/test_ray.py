@@ -16,8 +16,7 @@ import ramify
 from ramify.cli.main import main
 from ramify.journal import events as ev
 from ramify.journal.opening import open_store
-from ramify.models.protocol import ToolCall
-from ramify.testing import ScriptedModel
+from ramify.testing import ScriptedModel, tool_call
 from tests.cluster import team
 from tests.cluster.team import Echo, marks
 from tests.servers import RAY_SETTINGS
@@ -205,8 +204,7 @@ def test_sandboxes_run_on_the_nodes_that_are_meant_for_them(monkeypatch):
         if len(done) == 2:
             return done[-1]
         code = "print(x, os.getppid())" if done else "import os; x = 42"
-        call = ToolCall(id="1", name="python", arguments=json.dumps({"code": code}))
-        return ramify.Message(role="assistant", content="", tool_calls=[call])
+        return tool_call("python", code=code)
 
     model = ScriptedModel(lambda request: team.mark("workers", os.getpid()) or script(request))
     outputs = ramify.run(team.coders, model=model).output
