@@ -113,13 +113,14 @@ def test_the_data_teams_failed_query_is_paired_with_the_one_that_it_took(export)
     assert bad not in json.dumps(export("chat"))
 
 
-def test_an_outvoted_answer_is_no_example(export):
+@pytest.mark.parametrize(("loser", "winner"), [("seven", "forty"), ("4", "42"), ("valid", "invalid")])
+def test_an_outvoted_answer_is_no_example(export, loser, winner):
     @ramify.task
     async def poll(goal: str) -> str:
         return (await vote([ramify.Agent("voter", "Votes.", seed=seed) for seed in range(3)], goal)).result
 
-    assert ran(poll, ["seven", "forty", "forty"]).output == "forty"
-    assert [record["messages"][-1]["content"] for record in export("chat")] == ["forty"]
+    assert ran(poll, [loser, winner, winner]).output == winner
+    assert [record["messages"][-1]["content"] for record in export("chat")] == [winner]
     assert export.summary["duplicates"] == 1
 
 
@@ -222,7 +223,7 @@ def test_records_go_to_stdout_and_the_summary_to_stderr(capsys):
 def test_only_an_earlier_export_is_overwritten_and_only_by_a_whole_one(tmp_path, monkeypatch):
     good, failed = ran(clerk, ["40"]), ran(clerk, [])
     file, cases = tmp_path / "out.jsonl", tmp_path / "cases.jsonl"
-    cases.write_text('{"goal": "x"}\n')
+    cases.write_text('{"messages": []}\n')
 
     def to(target, *runs, form="chat"):
         return main(["export", *runs, "--format", form, "--out", str(target)])
@@ -243,5 +244,5 @@ def test_only_an_earlier_export_is_overwritten_and_only_by_a_whole_one(tmp_path,
 
     monkeypatch.setattr("ramify.improve.export.exporting.Export.lines", interrupted)
     assert to(file, good.id) == 130
-    assert (file.read_text(), cases.read_text()) == (before, '{"goal": "x"}\n')
+    assert (file.read_text(), cases.read_text()) == (before, '{"messages": []}\n')
     assert {*tmp_path.iterdir()} == {file, cases}

@@ -14,6 +14,9 @@ SECRETS = [
         for start in ("sk-", "sk-ant-api03-", "ghp_", "hf_", "xoxb-", "sk_live_")
     ),
     ("id {}", "AKIA" + "IOSFODNN7EXAMPLE"),
+    ("DB_PASSWORD={}", "Xk&9f(Lm;2Qz7"),
+    *((f"{name}={{}}", "9f8e" * 8) for name in ("AZURE_OPENAI_KEY", "SECRET_KEY_BASE")),
+    *((f'{start} "{{}}"', "Hunter2xyz9") for start in ("password  =", "api_key: str =")),
     ("key\n{}", "AIza" + TAIL[:35]),
     ("{}", "eyJhbGciOiJIUzI1NiJ9" + ".eyJzdWIiOiIxIn0.c2ln"),
     ("postgresql://ann:{}@db.example/shop", "plain"),

@@ -66,6 +66,9 @@ def test_making_an_offer_loads_nothing_heavy():
         ("Predict whether a module has defects", "b,d,e,loc,defects", ["defects"]),
         ("Predict whether the credit risk is good or bad", "credit_history,credit_amount,class", ["class"]),
         ("Predict the price", "list_price,paid_price", ["list_price", "paid_price"]),
+        ("Predict which customers will churn next month", "month,plan,Churned", ["Churned"]),
+        ("Predict which employees will leave this year", "years,Attrition", ["Attrition"]),
+        ("Predict diabetes", "DiabetesPedigree,Outcome", ["DiabetesPedigree", "Outcome"]),
         ("Predict who is happy", "age,mood", []),
     ],
 )
@@ -87,10 +90,14 @@ def test_the_target_is_found_from_the_goal(goal, columns, found):
         ("maximise R²", "r2"),
         ("with balanced accuracy", "balanced_accuracy"),
         ("please", None),
+        ("by MAE rather than RMSE", "mae"),
+        ("by AUC, not accuracy", "auc"),
+        ("ignoring f1", None),
+        ("from shot_accuracy", None),
     ],
 )
 def test_the_metric_is_found_from_the_goal(words, metric):
-    assert metric_in(f"Predict accuracy, {words}", ["accuracy"]) == metric
+    assert metric_in(f"Predict accuracy, {words}", ["accuracy", "shot_accuracy"]) == metric
 
 
 @given(st.text(max_size=40), st.lists(st.text(max_size=6), max_size=4))
@@ -176,6 +183,30 @@ def test_rows_of_one_patient_and_copies_of_a_row_stay_together(people, study):
     assert study(people[["plan", "left"]], "Predict left").copies is None
 
 
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("patient_id", ", ignoring patient_id"), ("patient", ""), ("ward", ", grouped by ward")],
+)
+def test_groups_hold_though_ignored_or_numbered_and_before_an_order_that_was_not_asked_for(
+    name, words, people, study
+):
+    table = people.drop(columns="left").assign(**{name: np.arange(400) % 20})
+    table = table.assign(day=pd.date_range("2024-01-01", periods=400)) if name == "ward" else table
+    found = study(table, f"Predict spend{words}")
+    assert name not in found.kinds and not set(found.split.test % 20) & set(found.split.searched % 20)
+
+
+def test_an_order_holds_by_a_column_that_is_not_learnt_from_but_not_by_one_that_gives_the_class_away(
+    people, study
+):
+    assert study(people.assign(week=range(400)), "Predict spend, ordered by week").split.is_by_time
+    table = (
+        people.drop(columns="spend").sort_values("left").assign(seen=pd.date_range("2024-01-01", periods=400))
+    )
+    found = study(table.assign(left=table.left.to_numpy()[::-1]), "Predict left")
+    assert not found.split.is_by_time and "all of one class" in str(found.warnings)
+
+
 def test_dated_rows_are_tested_on_the_latest_only_when_time_matters(people, study):
     table = people.drop(columns="left").assign(day=pd.date_range("2024-01-01", periods=400))
     split = study(table, "Predict spend").split
@@ -190,6 +221,7 @@ def test_dated_rows_are_tested_on_the_latest_only_when_time_matters(people, stud
     [
         (lambda t: t[:20], "Predict left", "Only 20 rows"),
         (lambda t: t.assign(left="no"), "Predict left", "always 'no'"),
+        (lambda t: t, "Predict left, ordered by plan", "Cannot order the rows by plan"),
         (lambda t: t, "Predict left, minimise RMSE", "holds text"),
         (lambda t: t, "Predict spend, by accuracy", "too many for classes"),
         (lambda t: t[["left"]].assign(copy=t.left), "Predict left", "No column is left.*keeping copy"),

@@ -11,6 +11,7 @@ import ramify
 from ramify.cli.main import main
 from ramify.recipes.prediction.model_file import read_model
 from ramify.teams.automl import team
+from ramify.teams.automl.fitting.standalone import read_rows
 from ramify.teams.automl.search import clock, lab, searching
 from ramify.testing import ScriptedModel
 
@@ -46,6 +47,12 @@ def test_the_example_trains_reruns_and_is_reproduced_by_its_script(tmp_path, cap
         again = read_model(out / "retrained.npz")
         assert again.about == saved.about
         np.testing.assert_equal(again.arrays, saved.arrays)
+
+
+def test_the_script_reads_classes_as_the_file_spells_them(people, saved):
+    about = {"target": "left", "classes": ["false", "true"], "columns": {"age": "number"}}
+    has_left = people.left == "yes"
+    assert [*read_rows(saved(people.assign(left=has_left)), about)[1]] == [*has_left]
 
 
 def test_the_test_rows_targets_change_the_score_and_nothing_that_was_chosen(people, saved, study, tmp_path):

@@ -11,6 +11,7 @@ from ramify.improve.blame.turns import Gist, History, Turn, gist, is_agent, is_c
 from ramify.journal.tree import Node
 from ramify.models.calls import after_rejection
 from ramify.models.protocol import Message
+from ramify.recall.chains.values import parts_of
 
 _BEFORE_REASON, _AFTER_REASON = map(re.escape, after_rejection("\0").split("\0"))
 _FEEDBACK = re.compile(rf"(?:\A|\n\n){_BEFORE_REASON}.*{_AFTER_REASON}\Z", re.DOTALL)
@@ -154,10 +155,12 @@ def _losers(history: History, rivals: Sequence[Example]) -> list[Node]:
     lines = [[*history.lineage(one.turn.node)][::-1] for one in rivals]
     depth = sum(len(set(level)) == 1 for level in zip(*lines, strict=False))
     result = _compact(history.read(lines[0][depth - 1].stored_output or ""))
-    counts = {}
+    parts = [_compact(str(part)) for _, part in parts_of(history.output(lines[0][depth - 1]))]
+    counts, whole = {}, {}
     for one, branch in zip(rivals, (line[depth] for line in lines), strict=True):
         gave = one.reply.content if branch is one.turn.node else history.read(branch.stored_output or "null")
-        counts[branch] = result.count(_compact(gave))
+        counts[branch], whole[branch] = result.count(_compact(gave)), parts.count(_compact(gave))
+    counts = whole if any(whole.values()) else counts  # or "4" would be found in "42"
     most = max(*counts.values(), 1)
     return [branch for branch, count in counts.items() if count < most]
 

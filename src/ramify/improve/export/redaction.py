@@ -46,7 +46,10 @@ _PATTERNS = [
             rf"\bbearer {_NOT_A_WORD}(?P<secret>[\w.~+/=-]{{8,}})",
             r"\bcookie: (?P<secret>[\w.-]+=[^\r\n\"'\\]+)",
             r"[?&](?:key|sig|(?:x-amz-|x-goog-)?signature)=(?P<secret>[\w%.~+/=-]{16,})",
-            rf"{_NAME}\\?[\"']?\s?[:=]\s?(?P<quote>\\?[\"'])(?P<secret>(?:\\.|[^\\\n]){{1,500}}?)(?P=quote)",
+            rf"{_START}(?-i:[A-Z0-9_]{{0,60}}(?:PASSWORD|SECRET|TOKEN|_KEY|_KEY_BASE))=(?!\[hidden)"
+            r"(?P<secret>[^\s\"'\\]{6,})",
+            rf"{_NAME}(?:: ?str)?\\?[\"']?\s{{0,40}}[:=]\s{{0,40}}"
+            r"(?P<quote>\\?[\"'])(?P<secret>(?:\\.|[^\\\n]){1,500}?)(?P=quote)",
             rf"(?:{_NAME}|;pwd)=(?!(?:none|null|true|false)\b)(?P<secret>{_BARE}{{4,}}+)(?![(\[])",
             rf"{_NAME}(?: ?: ?| = | is )[\"'`]?{_NOT_A_WORD}(?P<secret>{_BARE}{{6,}}+)(?![(\[])",
             rf"--[\w-]{{0,30}}{_NAME} {_NOT_A_WORD}(?P<secret>{_BARE}{{6,}})",

@@ -7,33 +7,28 @@ from contextlib import suppress
 from pathlib import Path
 
 from ramify.errors import UsageError
+from ramify.files.own_results import Record, full_stamp_of
 
-_FIELDS_OF_A_RECORD = ({"id", "content", "details"}, {"messages"}, {"prompt", "chosen", "rejected"})
+_RECORD = ".ramify-exports.json"
 
 
 def write_lines(lines: Iterable[str], file: Path) -> None:
     """With no lines, the file is left as it was."""
     file = file.resolve()
     draft = file.parent / f".{uuid.uuid4().hex}.part"
+    record = Record(file.parent, _RECORD)
     try:
-        if file.exists() and not _is_an_export(file):
-            raise UsageError(f"{file} is there already, and is not an export. Name another file.")
+        is_free = not file.exists() or (file.is_file() and not file.stat().st_size)
+        if not is_free and not record.is_unchanged(Path(file.name)):
+            raise UsageError(f"{file} is there already, and is not an unchanged export. Name another file.")
         file.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("w", encoding="utf-8", newline="\n") as stream:
             stream.writelines(lines)
         if draft.stat().st_size:
             draft.replace(file)
+            record.file.write_text(json.dumps(record.stamps | {file.name: full_stamp_of(file)}))
     except OSError as error:
         raise UsageError(f"cannot write {file}: {error.strerror}. Name another file.") from None
     finally:
         with suppress(OSError):
             draft.unlink()
-
-
-def _is_an_export(file: Path) -> bool:
-    if not file.is_file():
-        return False
-    with file.open("rb") as stream, suppress(ValueError, AttributeError):
-        first = stream.readline()
-        return not first or json.loads(first).keys() - {"tools"} in _FIELDS_OF_A_RECORD
-    return False

@@ -33,9 +33,14 @@ def read_rows(file: Path, about: Fields) -> tuple[Columns, Array]:
         else np.array(cells[name], object)
         for name, kind in about["columns"].items()
     }
-    return columns, np.array(
-        [*map(about["classes"].index if about["classes"] else float, cells[about["target"]])]
-    )
+
+    def place_of(cell: str) -> int:
+        text = cell if cell in about["classes"] else cell.strip()
+        if text not in about["classes"]:
+            text = text.lower() if text.lower() in ("true", "false") else text.removesuffix(".0")
+        return int(about["classes"].index(text))
+
+    return columns, np.array([*map(place_of if about["classes"] else float, cells[about["target"]])])
 
 
 def train(about: Fields, plans: list[Fields], folder: Path) -> None:

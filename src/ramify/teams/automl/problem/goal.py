@@ -33,6 +33,9 @@ _OTHER_NAMES = (
     "buy bought purchase convert conversion",
     "fraud fraudulent",
 )
+_PERIOD = re.compile(
+    r"(?i)\b(?:next|this|last|coming)\s+(?:\d+\s+)?(?:day|week|month|quarter|year)s?\b(?:['’]s)?"
+)
 _USUAL_TARGETS = ("target", "label", "class", "outcome", "y")
 _FILLER = stems("is has flag status next yn")
 
@@ -43,10 +46,14 @@ def _plain(text: str) -> str:
 
 def metric_in(goal: str, columns: Iterable[str]) -> str | None:
     """A column's name, such as `accuracy`, counts only if it is said twice."""
-    text = _plain(goal)
-    for name in columns:
-        if any(re.fullmatch(pattern, _plain(name)) for pattern in _METRICS.values()):
-            text = re.sub(rf"\b(predict (the )?){_plain(name)}\b", "", text, count=1)
+    any_metric = "|".join(_METRICS.values())
+    unwanted = rf"\b(not|rather than|instead of|ignoring|keeping|without) (by )?({any_metric})\b"
+    text = re.sub(unwanted, "", _plain(goal))
+    for name in map(_plain, columns):
+        if re.fullmatch(any_metric, name):
+            text = re.sub(rf"\b(predict (the )?){name}\b", "", text, count=1)
+        elif re.search(rf"\b({any_metric})\b", name):
+            text = re.sub(rf"\b{re.escape(name)}\b", "", text)
     return next((name for name, pattern in _METRICS.items() if re.search(rf"\b({pattern})\b", text)), None)
 
 
@@ -87,11 +94,14 @@ def targets_in(goal: str, columns: list[str]) -> tuple[list[str], str]:
     ]
     if named := declared or quoted or as_written:
         return named[-1:], "the goal names it"
+    if not any(_PERIOD.search(_plain(name)) for name in columns):
+        said = _PERIOD.sub(" ", said)  # "next month" says when, and names no column
     # In "the price of each house" the target comes first, and in "which customers will churn" last.
     is_a_clause = re.search(r"(?i)\b(which|whether|if|who|will|how likely)\b", said)
     head = re.split(r"(?i)\b(?:will|would|likely to)\b", said)[-1] if is_a_clause else said
     head = re.split(r"(?i)\s(?:of|for|in|by|at|with|within|per)\s", head)[0]
     own = {name: stems(name) - _FILLER or stems(name) for name in columns}
+    usual = [name for name in columns if _plain(name) in _USUAL_TARGETS]
     for text in (head, said):
         words = stems(text)
         whole = [name for name in columns if own[name] and own[name] <= words]
@@ -101,7 +111,7 @@ def targets_in(goal: str, columns: list[str]) -> tuple[list[str], str]:
         if found := [name for name in columns if own[name] and own[name] <= alike]:
             return found, "its name means much the same as the goal's words"
         if text is head and (found := [name for name in columns if words and words <= own[name]]):
-            return found, "its name holds the goal's words"
-    if found := [name for name in columns if _plain(name) in _USUAL_TARGETS]:
-        return found, "the goal names no column, and that is a usual name for a target"
+            return [*dict.fromkeys(found + usual)], "its name holds the goal's words"
+    if usual:
+        return usual, "the goal names no column, and that is a usual name for a target"
     return [], ""

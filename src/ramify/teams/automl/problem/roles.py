@@ -17,6 +17,8 @@ _COUNTS_ROWS = re.compile(r"(row|index|idx|unnamed|column|no|nr|serial|record)( 
 class Roles:
     kinds: dict[str, str] = field(default_factory=dict)
     ids: list[str] = field(default_factory=list)
+    unwanted: dict[str, str] = field(default_factory=dict)
+    """The kinds of those that the goal leaves out. They may still tie rows together."""
     left_out: dict[str, str] = field(default_factory=dict)
     """Why, by column."""
     trusted: list[str] = field(default_factory=list)
@@ -53,12 +55,23 @@ def find_roles(goal: str, sheet: Sheet, target: str) -> Roles:
             roles.ids.append(name)
         elif name in unwanted:
             roles.left_out[name] = "the goal says so"
+            roles.unwanted[name] = _as_a_code(name, kind)
         elif len(distinct) == 1:
             roles.left_out[name] = "it is empty" if distinct == {None} else "it never varies"
         else:
-            is_a_code = kind == "number" and names_a_key(name) and name not in roles.trusted
-            roles.kinds[name] = "category" if is_a_code else kind
+            roles.kinds[name] = kind if name in roles.trusted else _as_a_code(name, kind)
     return roles
+
+
+def _as_a_code(name: str, kind: str) -> str:
+    is_a_code = names_a_key(name) or " ".join(split(name)) in (
+        "patient",
+        "subject",
+        "participant",
+        "user",
+        "customer",
+    )
+    return "category" if kind == "number" and is_a_code else kind
 
 
 def _is_an_id(sheet: Sheet, name: str, kind: str) -> bool:

@@ -13,14 +13,12 @@ _ENTITIES = stems(
     "player speaker driver device machine session group"
 )
 _FEWEST_GROUPS = 10
+GROUPING = "grouped by|group by|split by"
 
 
 def time_column(goal: str, columns: Columns, sample: Sample) -> tuple[str, str] | None:
     """The column that orders the rows, if the test must come after the training, and why it must."""
-    timed = [name for name, kind in sample.kinds.items() if kind in ("date", "number")]
-    if said := columns_after("ordered by|in order of", goal, timed):
-        return said[0], "the goal says so"
-    for name in timed:
+    for name in sample.kinds:
         days = columns[name]
         if sample.kinds[name] != "date" or names_a_birth(name):
             continue
@@ -37,7 +35,7 @@ def time_column(goal: str, columns: Columns, sample: Sample) -> tuple[str, str] 
 
 def group_column(goal: str, columns: Columns, sample: Sample) -> str | None:
     """One that names the person or thing that several rows are about."""
-    if said := columns_after("grouped by|group by|split by", goal, columns):
+    if said := columns_after(GROUPING, goal, columns):
         return said[0]
     for name, values in columns.items():
         if sample.kinds[name] != "category" or not _FEWEST_GROUPS <= len(set(values)) < len(values):

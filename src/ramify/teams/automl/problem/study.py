@@ -8,12 +8,13 @@ import ramify
 from ramify.files.names import names_a_key
 from ramify.plurals import counted
 from ramify.recipes.prediction.inputs import Array, Columns, rows_of
-from ramify.recipes.prediction.sheets import listed
+from ramify.recipes.prediction.sheets import Sheet, listed
+from ramify.teams.automl.problem.goal import columns_after
 from ramify.teams.automl.problem.leakage import find_leaks
-from ramify.teams.automl.problem.roles import find_roles
+from ramify.teams.automl.problem.roles import find_roles, kind_of
 from ramify.teams.automl.problem.skill import Sample
 from ramify.teams.automl.problem.splitting import FOLDS, Split, split_at_random, split_by_time, tied_together
-from ramify.teams.automl.problem.structure import copies_in, group_column, time_column
+from ramify.teams.automl.problem.structure import GROUPING, copies_in, group_column, time_column
 from ramify.teams.automl.problem.target import Target
 
 _CELLS_A_SECOND = 60_000
@@ -68,15 +69,14 @@ def study_of(goal: str, target: Target, seconds: float) -> Study:
         names = [name for name, own in roles.left_out.items() if own == why]
         assumptions.append(f"Left out, as {why}: {listed(names)}.")
     _refuse_no_columns(kinds, target.name, assumptions)
-    columns = {name: sheet.column(name, kind) for name, kind in kinds.items()}
-    sample = Sample(columns, {**kinds}, y, len(classes))
-    timed = time_column(goal, columns, sample)
-    split = split_by_time(columns[timed[0]]) if timed else None
-    how = f"the test rows are the latest by {timed[0]}, as {timed[1]}" if timed and split else ""
+    shape = kinds | roles.unwanted
+    columns = {name: sheet.column(name, kind) for name, kind in shape.items()}
+    sample = Sample(columns, shape, y, len(classes))
+    split, how = _split_in_time(goal, sheet, sample, columns, y if classes else None, warnings)
     if group := group_column(goal, columns, sample):
         ids.append(group)
         if split is None:
-            del kinds[group]
+            kinds.pop(group, None)
             how = f"all rows of one {group} are on one side, so the score is for new ones"
     _refuse_no_columns(kinds, target.name, assumptions)
     keys = [sheet.column(name, "text") for name in ids if name == group or names_a_key(name)]
@@ -126,6 +126,28 @@ def study_of(goal: str, target: Target, seconds: float) -> Study:
             ramify.Check(name="split", passed=True, detail=how),
         ],
     )
+
+
+def _split_in_time(
+    goal: str, sheet: Sheet, sample: Sample, columns: Columns, labels: Array | None, warnings: list[str]
+) -> tuple[Split | None, str]:
+    """And how it was made. What the goal asks for comes before what the rows suggest."""
+    if said := columns_after("ordered by|in order of", goal, sheet.cells):
+        kind = kind_of(sheet, said[0])
+        if kind not in ("number", "date") or not (split := split_by_time(sheet.column(said[0], kind))):
+            raise ramify.UsageError(
+                f"Cannot order the rows by {said[0]}. It needs dates or numbers, with three or more values."
+            )
+        return split, f"the test rows are the latest by {said[0]}, as the goal says so"
+    timed = None if columns_after(GROUPING, goal, columns) else time_column(goal, columns, sample)
+    if timed is None or (split := split_by_time(columns[timed[0]])) is None:
+        return None, ""
+    if labels is not None and len(np.unique(labels[split.test])) < 2:
+        warnings.append(
+            f"The latest rows by {timed[0]} are all of one class, as with a leak. The split is random."
+        )
+        return None, ""
+    return split, f"the test rows are the latest by {timed[0]}, as {timed[1]}"
 
 
 def _refuse_no_columns(kinds: dict[str, str], target: str, reasons: list[str]) -> None:
