@@ -27,6 +27,10 @@ async def label(job: ramify.Job) -> dict[str, str]:
     await asyncio.sleep(0)
     if job.goal == "ask":
         said = await ramify.consult("Which?")
+    if job.goal == "exit":
+        sys.exit(4)
+    if job.goal == "leak":
+        raise asyncio.CancelledError
     if job.goal.startswith("outage"):
         raise ramify.ModelError("the provider is down")
     if job.goal == "kill" and not Path("mended").exists():
@@ -98,6 +102,16 @@ def test_a_killed_batch_goes_on_and_read_no_further_than_it_had_room_for(batch):
     assert batch()[0] == 0 and len(results()) == len(begun()) == 9
 
 
+def test_a_team_that_exits_or_cancels_itself_fails_alone(batch):
+    status, said = batch(*goals("exit", "leak", "a"))
+    assert (status, said["failed"], said["done"]) == (1, 2, 1) and "exit(4)" in results()[1]["error"]
+
+
+def test_failures_that_were_far_apart_are_no_outage_the_second_time(batch):
+    lines = goals(*(text for n in range(25) for text in (f"outage {n}", str(n))))
+    assert [batch(*lines, flags=["--concurrency", "1"])[1]["failed"] for _ in range(2)] == [25, 25]
+
+
 def test_an_outage_stops_it(batch):
     status, said = batch(*goals(*(f"outage {n}" for n in range(100))), flags=["--concurrency", "2"])
     assert status == 1 and "20 inputs in a row: the provider is down" in said["answer"] and len(begun()) < 25
@@ -108,6 +122,8 @@ def test_it_never_adds_to_a_file_that_is_not_its_own(batch):
     assert batch(*goals("a"))[0] == 2 and Path("out.jsonl").read_text() == "mine"
     Path("out.jsonl").unlink()
     assert batch()[0] == 0
+    Path("out.jsonl").write_text(trimmed := '{"id": 1, "answer": "A"}\n')
+    assert batch()[0] == 2 and Path("out.jsonl").read_text() == trimmed
     assert "already holds the results of" in batch(team=f"{__file__}:first_half")[1]["answer"]
     Path("out.jsonl").unlink()
     assert batch()[0] == 0 and begun() == ["a", "a"]

@@ -112,6 +112,8 @@ async def act(what: str) -> str:
             return saved
         case ["ask", question]:
             return await parrot(question) + await ramify.consult(question)
+        case ["write", path]:
+            return await save(path)
         case ["raise"]:
             raise Odd("odd", 3)
         case ["dive"]:
@@ -211,3 +213,21 @@ async def word(number: int) -> str:
 @ramify.task
 async def words(count: int) -> list[str]:
     return await ramify.map(word, range(count))
+
+
+@ramify.tool(writes="path")
+def append(path: str) -> None:
+    mark(path, "more")
+
+
+@ramify.task(timeout=3)
+async def edit(name: str) -> str:
+    await append(name)
+    return await ramify.consult("Go on?") if name == "notes.txt" else ""
+
+
+@ramify.task
+async def editing(notes: Path) -> list[str]:
+    await acts(["write x", "write y"])
+    again = await acts(["write x", "write y"])
+    return [*again, *await ramify.map(edit, [notes.name, "other.txt"])]

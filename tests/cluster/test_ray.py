@@ -84,6 +84,13 @@ def test_questions_on_workers_pause_the_run_and_are_answered_in_any_order():
     assert done.output == ["a1", "b2", "plain"] and len(marks("calls")) == 2
 
 
+def test_writes_in_turn_a_slow_answer_and_a_runs_own_edit_are_as_on_one_machine():
+    Path("notes.txt").touch()
+    run = ramify.run(team.editing, Path("notes.txt"), on_question=lambda asked: time.sleep(3.5) or "yes")
+    assert run.output == ["saved", "saved", "yes", ""]
+    assert ramify.resume(run.id).output == run.output and marks("notes.txt") == ["more"]
+
+
 def test_a_letter_cancels_a_branch_on_a_worker():
     started = []
 

@@ -57,7 +57,7 @@ class Worker:
             open_store().close()
         except UsageError as error:
             return error
-        self._peer, self._collector = Peer(), relaxed_collector()
+        self._peer, self._collector = Peer(patience=None), relaxed_collector()
         self._services = make(self._peer)
         self._collector.__enter__()
         return None

@@ -55,6 +55,8 @@ class _Guest:
     def _remember(self, events: Sequence[Event]) -> None:
         for event in events:
             self.run.history.add(event)
+        for name, value in self.run.history.settings.items():
+            self.run.settings.setdefault(name, value)  # one that another worker was the first to choose
 
     async def _stop_with_the_journal(self) -> None:
         await self.run.stopping.wait()

@@ -40,6 +40,7 @@ class Assignment:
     seconds_left: float
     observations: dict[str, str]
     relied_on: dict[str, str]
+    watches_files: bool
     past: int
     """How many of the run's events hold its past. Zero if it has none."""
 

@@ -27,7 +27,9 @@ class KillsWorkers(RamifyError):
 class Peer:
     """A function that is sent must be importable. Its first argument is the peer at that end."""
 
-    def __init__(self) -> None:
+    def __init__(self, patience: float | None = _SECONDS_TO_UNWIND) -> None:
+        """With no `patience`, it never gives the other up."""
+        self._patience = patience or 1e9
         self.kept: dict[str, Any] = {}
         """What those functions keep from call to call."""
         self.lost = asyncio.Event()
@@ -49,7 +51,7 @@ class Peer:
             result, error = await asyncio.shield(reply)
         except asyncio.CancelledError:
             self.tell(_cancel, number)
-            impatience = asyncio.get_running_loop().call_later(_SECONDS_TO_UNWIND, self.close)
+            impatience = asyncio.get_running_loop().call_later(self._patience, self.close)
             while not reply.done():
                 with suppress(asyncio.CancelledError):
                     await asyncio.shield(reply)

@@ -8,6 +8,7 @@ from typing import Any
 from ramify.cluster.leases import Lease
 from ramify.cluster.peer import Peer
 from ramify.kernel.ledger import Entry, OwnLedger
+from ramify.kernel.own_changes import note_changes
 from ramify.kernel.pauses import check_for_stall, pause
 from ramify.kernel.questions import Question, take_turn
 from ramify.kernel.step import Step
@@ -31,6 +32,9 @@ class Placement:
     async def claim_places(self, places: Sequence[str]) -> None:
         claim_places(self._step, places)
 
+    async def note_changes(self, places: Sequence[str]) -> None:
+        await note_changes(self._step.scope, places)
+
     async def begin_call(self, key: str, seen: Entry | None, entry: Entry, caller: str) -> bool:
         self._calls_begun.add((key, caller))
         return await OwnLedger.of(self._run).begin(key, seen, entry, caller)
@@ -46,6 +50,9 @@ class Placement:
     def unpause(self, number: int) -> None:
         self._run.stalled.discard(self._step)
         self._pauses.pop(number).cancel()
+
+    def unstall(self) -> None:
+        self._run.stalled.discard(self._step)
 
     def stall(self) -> None:
         self._run.stalled.add(self._step)

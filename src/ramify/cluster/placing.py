@@ -11,6 +11,7 @@ from ramify.cluster.choosing import Chooser
 from ramify.cluster.following import Follower
 from ramify.cluster.leases import Lease
 from ramify.cluster.orders import Ancestor, Assignment, Invitation, NotHere, Outcome
+from ramify.cluster.peer import PeerLost
 from ramify.cluster.placement import Placement
 from ramify.cluster.workers import Worker, Workers
 from ramify.journal.events import Event
@@ -20,6 +21,7 @@ from ramify.kernel import failures
 from ramify.kernel.escalation import levels_around
 from ramify.kernel.history import History
 from ramify.kernel.live_run import LiveRun
+from ramify.kernel.own_changes import watches_files
 from ramify.kernel.placement import Placer
 from ramify.kernel.step import Step
 from ramify.kernel.task import Task
@@ -88,6 +90,9 @@ class Driver(Placer):
         placement = worker.peer.kept[order.step.key] = Placement(order.step, order.lease)
         try:
             return await worker.peer.call(guest.run_subtree, order.assignment())
+        except JournalError:
+            worker.peer.close()  # if the journal is away for the driver too, recovering raises
+            raise PeerLost from None
         finally:
             del worker.peer.kept[order.step.key]
             try:
@@ -144,6 +149,7 @@ class _Order:
             min((limit.seconds_left for limit in limits), default=math.inf),
             levels_around(step),
             step.relied_on,
+            watches_files(step.scope),
             self.past,
         )
 

@@ -10,7 +10,8 @@ import cloudpickle
 from ramify.cluster.connecting import join
 from ramify.cluster.following import Follower
 from ramify.errors import UsageError
-from ramify.journal.opening import chosen_url, open_store
+from ramify.journal.opening import chosen_url
+from ramify.journal.postgres.store import PostgresStore
 from ramify.journal.store import JournalError
 from ramify.kernel.failures import describe
 from ramify.kernel.live_run import LiveRun
@@ -24,13 +25,17 @@ if TYPE_CHECKING:
 
 @asynccontextmanager
 async def workers_at(address: str) -> "AsyncIterator[Workers]":
-    if chosen_url() is None:
+    if (url := chosen_url()) is None:
         raise UsageError("workers on Ray need a journal that they can share. Give --store postgresql://….")
-    open_store().close()
+    store = PostgresStore(url)
     await join(address)
     from ramify.cluster.workers import Workers
 
     workers = Workers()
+    if workers.are_on_several_machines and not store.files.are_shared:
+        raise UsageError(
+            "the nodes need a place for artifacts. Set RAMIFY_ARTIFACTS to a shared folder or s3://…."
+        )
     try:
         yield workers
     finally:

@@ -42,6 +42,7 @@ class Subtree(Origin):
         if order.seconds_left < math.inf:
             step.deadlines.append(_Countdown(order.seconds_left))
         run.history.observations.update(order.observations)
+        self._is_stalled, self._driver_watches_files = False, order.watches_files
         self._stall_check: asyncio.TimerHandle | None = None
         self._work: asyncio.Task[Outcome] | None = None
 
@@ -76,6 +77,10 @@ class Subtree(Origin):
     async def claim_places(self, places: Sequence[str]) -> None:
         await self._ask("claim_places", places)
 
+    async def note_changes(self, places: Sequence[str]) -> None:
+        if places and self._driver_watches_files:
+            await self._ask("note_changes", places)
+
     @contextmanager
     def pausing(self, pause_id: str, reason: str, make_room: bool) -> Iterator[None]:
         self._tell("pause", number := next(_pause_numbers), pause_id, reason, make_room)
@@ -88,8 +93,12 @@ class Subtree(Origin):
         def tell_if_stalled() -> None:
             if self.step.inner is not None and all_paused(self.step.inner):
                 self._pool.give_back()
+                self._is_stalled = True
                 self._tell("stall")
 
+        if self._is_stalled:
+            self._is_stalled = False
+            self._tell("unstall")
         if self._stall_check is not None:
             self._stall_check.cancel()
         self._stall_check = asyncio.get_running_loop().call_later(SETTLING_SECONDS, tell_if_stalled)
@@ -99,15 +108,12 @@ class Subtree(Origin):
         outcome = Outcome(relied_on=step.relied_on, checks=step.checks)
         try:
             outcome.result = codec.round_trip(await call.work(step))[0]
-        except (Exception, SystemExit) as raised:
-            error = (
-                raised if isinstance(raised, Exception) else RuntimeError(f"it called exit({raised.code})")
-            )
+        except Exception as error:
             outcome.replica, outcome.causes = (
                 failures.write_replica(error),
                 failures.blamed_children(error, step.key),
             )
-            outcome.error, outcome.traceback = portable(error), "".join(traceback.format_exception(raised))
+            outcome.error, outcome.traceback = portable(error), "".join(traceback.format_exception(error))
         outcome.observations = levels_around(step)
         return outcome
 

@@ -39,6 +39,8 @@ class Workers:
     def __init__(self) -> None:
         resources = ray.cluster_resources()
         self.count = chosen_workers() or max(int(resources.get(AGENTS, resources.get("CPU", 1))), 1)
+        addresses = {name for name in resources if name.startswith("node:") and "__" not in name}
+        self.are_on_several_machines = len(addresses) > 1
         self.surroundings = actors.Surroundings.here()
         self.services = DriverServices(self.surroundings, resources)
         self.ready: list[Worker] = []

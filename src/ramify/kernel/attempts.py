@@ -196,6 +196,8 @@ class TaskCall:
             if gave_up and self._may_climb(step, attempt, None):
                 raise Rejected(result.text)
             return result
+        except SystemExit as leaving:  # other runs may share the process
+            raise RuntimeError(f"{task.name} called exit({leaving.code!r})") from leaving
         finally:
             scope.closed = True
             place.reset(token)

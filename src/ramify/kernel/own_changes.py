@@ -45,6 +45,9 @@ async def content_seen(scope: Scope, key: str, paths: Sequence[Path], *, of_tool
 async def note_changes(scope: Scope, arguments: Iterable[object]) -> None:
     """Call it after a tool has run. Any of its arguments may name a file that it changed."""
     watched: dict[Path, dict[str, _Files]] = scope.run.resources.get(_WATCHED, {})
+    if scope.step is not None and scope.step.origin is not None:
+        arguments = named = [str(one) for one in arguments if isinstance(one, str | Path)]
+        await scope.step.origin.note_changes([*filter(_may_be_a_path, named)])
     touched: dict[str, _Files] = {}
     for argument in arguments if watched else ():
         if isinstance(argument, str | Path) and _may_be_a_path(str(argument)):
@@ -57,6 +60,10 @@ async def note_changes(scope: Scope, arguments: Iterable[object]) -> None:
                 scope.observe(f"saw {key}", seen)
             scope.observe(f"left {name}", now)
             files.latest, files.seen = now, {}
+
+
+def watches_files(scope: Scope) -> bool:
+    return _WATCHED in scope.run.resources
 
 
 def _may_be_a_path(text: str) -> bool:

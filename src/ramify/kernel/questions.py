@@ -134,8 +134,14 @@ async def _ask_person(step: Step, question: Question) -> str | None:
     run = step.scope.run
     if run.person is None and step.origin is None:
         return None
-    asking = step.origin.ask_person(question) if step.origin else take_turn(step, question)
+    asking = _ask_from_a_worker(step, question) if step.origin else take_turn(step, question)
     return question.match(await run.mailbox.answer_or(step, asking) or "")
+
+
+async def _ask_from_a_worker(step: Step, question: Question) -> str | None:
+    assert step.origin is not None
+    with clocks_stopped([one for above in step.lineage() for one in above.deadlines]):
+        return await step.origin.ask_person(question)
 
 
 async def take_turn(step: Step, question: Question) -> str | None:

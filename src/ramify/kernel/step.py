@@ -143,6 +143,8 @@ class Step:
         task = asyncio.current_task()
         assert task is not None
         scope.live[self] = self.worker = task
+        if run.pauses and self.origin is not None:
+            self.origin.check_for_stall()
         try:
             try:
                 try:

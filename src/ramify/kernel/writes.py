@@ -18,6 +18,8 @@ def claim_places(step: Step, places: Iterable[str]) -> None:
     for key, place in keys.items():
         for ours, (theirs, name, ended) in zip(mine, _last_writer(step, key), strict=False):
             if ours.key != theirs:
+                if step.origin is not None and (ours.scope.step is None or ours.scope.step.origin is None):
+                    break  # they part above this worker's subtree, so the driver has judged it
                 past = run.history.steps.get(ours.key)
                 if ended > (past.began if past else ours.began):
                     raise Denied(

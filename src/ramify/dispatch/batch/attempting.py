@@ -1,5 +1,6 @@
 """One input of a batch, as a run, in this process or on a worker."""
 
+import asyncio
 import json
 from dataclasses import asdict, dataclass
 from functools import lru_cache
@@ -10,7 +11,7 @@ from ramify.answer import Job
 from ramify.dispatch.answers import read_answer
 from ramify.dispatch.results import Result, result_of
 from ramify.dispatch.teams import BY_FIT, choose_team, load_team, team_argument
-from ramify.errors import ModelError, RamifyError
+from ramify.errors import ModelError, PromptTooLong, RamifyError, ReplyTruncated
 from ramify.journal.opening import open_store
 from ramify.journal.store import JournalError, find_run
 from ramify.journal.summary import summarise
@@ -49,6 +50,10 @@ async def attempt(peer: object, setup: Setup, run_id: str, job: Job) -> Outcome:
         raise
     except RamifyError as error:
         return failure(str(error))
+    except asyncio.CancelledError:
+        if (task := asyncio.current_task()) is None or task.cancelling():
+            raise
+        return failure("the team was cancelled from within, as by awaiting a task that it had cancelled.")
     if run.status == "interrupted" and run.error is not None:
         raise run.error
     with open_store() as store:
@@ -58,7 +63,10 @@ async def attempt(peer: object, setup: Setup, run_id: str, job: Job) -> Outcome:
         "output": None if read_answer(output) else output,
         "error": None if summary.output else result.answer,
     }
-    return Outcome(result.model_dump(mode="json") | own, isinstance(run.error, ModelError))
+    is_an_outage = isinstance(run.error, ModelError) and not isinstance(
+        run.error, PromptTooLong | ReplyTruncated
+    )
+    return Outcome(result.model_dump(mode="json") | own, is_an_outage)
 
 
 def failure(reason: str) -> Outcome:

@@ -93,14 +93,22 @@ def _batch_of(file: Path, team: str) -> str:
 def _keep_the_finished(file: Path, index: sqlite3.Connection) -> None:
     """The others are tried again, and get new lines. A line that a crash cut short goes too."""
     draft = file.with_name(f".{file.name}.partial")
-    with file.open("rb") as lines, draft.open("wb") as kept:
-        for text in lines:
-            try:
-                line = json.loads(text)
-                if line["error"] is None:
-                    index.execute("INSERT OR IGNORE INTO kept VALUES (?, ?)", (line["run"], line["status"]))
-                    kept.write(text.rstrip() + b"\n")
-            except (ValueError, KeyError, TypeError):
-                continue
-    draft.chmod(file.stat().st_mode)
-    draft.replace(file)
+    try:
+        with file.open("rb") as lines, draft.open("wb") as kept:
+            for number, text in enumerate(lines, 1):
+                try:
+                    line = json.loads(text)
+                    if line["error"] is None:
+                        index.execute(
+                            "INSERT OR IGNORE INTO kept VALUES (?, ?)", (line["run"], line["status"])
+                        )
+                        kept.write(text.rstrip() + b"\n")
+                except (ValueError, KeyError, TypeError):
+                    if text.strip() and (text.endswith(b"\n") or not text.startswith(b'{"id"'[: len(text)])):
+                        raise UsageError(
+                            f"{file}, line {number}: it is not a result. Remove it, or name another file."
+                        ) from None
+        draft.chmod(file.stat().st_mode)
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -8,13 +8,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ramify.answer import Job
-from ramify.cluster.peer import KillsWorkers
+from ramify.cluster.peer import KillsWorkers, PeerLost
 from ramify.cluster.settings import chosen_cluster
 from ramify.dispatch.batch.attempting import Outcome, Setup, attempt, failure
 from ramify.dispatch.batch.inputs import Input
 from ramify.dispatch.batch.results import Results
 from ramify.errors import ModelError
 from ramify.journal.opening import chosen_url, open_store
+from ramify.journal.store import JournalError
 from ramify.journal.tree import add_counters
 from ramify.kernel.executor import ThreadExecutor
 
@@ -72,7 +73,7 @@ class Batch:
             return self._record(one, failure(one.problem))
         if status := self.results.kept_status(run := self.results.run_id(one)):
             vars(self.tally)[status] += 1
-            self.tally.kept += 1
+            self.tally.kept, self._model_failures = self.tally.kept + 1, 0
             return self.on_result(self.tally, None)
         if self._workers is None:
             return self._record(one, await attempt(None, self.setup, run, one.job))
@@ -83,7 +84,17 @@ class Batch:
         self._record(one, outcome)
 
     async def _on_a_worker(self, run: str, job: Job, worker: "Worker") -> Outcome:
-        return await worker.peer.call(_take_over, self.setup, run, job)
+        """A worker that was given up may still be alive, so it is shut out of the run."""
+        from ramify.journal.postgres.store import PostgresStore
+
+        try:
+            return await worker.peer.call(attempt, self.setup, run, job)
+        except (PeerLost, JournalError):
+            store = open_store()
+            assert isinstance(store, PostgresStore)
+            await asyncio.to_thread(store.dismiss, run)  # it raises if the journal is away for us too
+            worker.peer.close()
+            raise PeerLost from None
 
     def _record(self, one: Input, outcome: Outcome) -> None:
         name = one.line if one.id is None else one.id
@@ -94,16 +105,6 @@ class Batch:
         self._model_failures = self._model_failures + 1 if outcome.is_the_models_fault else 0
         if self._model_failures == _FAILURES_OF_AN_OUTAGE:
             raise ModelError(f"the model failed for {self._model_failures} inputs in a row: {line['error']}")
-
-
-async def _take_over(driver: object, setup: Setup, run: str, job: Job) -> Outcome:
-    """A worker that was given up may still be alive, and hold the run."""
-    from ramify.journal.postgres.store import PostgresStore
-
-    with open_store() as store:
-        if isinstance(store, PostgresStore):
-            store.dismiss(run)
-    return await attempt(driver, setup, run, job)
 
 
 def _within_open_files(count: int) -> int:

@@ -29,6 +29,7 @@ class SharedFiles:
         known = dict(database.rows("SELECT name, value FROM journal"))
         place = named or known.get("artifacts")
         place = parse_url(place) if isinstance(place, str) and is_url(place) else place
+        self.are_shared = place is not None
         self._own = f"ramify-{known['id']}"  # so that journals can share a place
         self._unshared = ArtifactFiles(home_folder() / "journal" / self._own)
         self._url = place if isinstance(place, Url) else None

@@ -166,10 +166,10 @@ class PostgresStore(Store):
         return dict(self._db.rows(query, run))
 
     def add_file(self, run: str, content: BinaryIO) -> str:
-        with self._files.staged(run, content) as (digest, staged):
+        with self.files.staged(run, content) as (digest, staged):
             # The run has it first, so that no deletion takes it away once it is there.
             self._db.in_transaction(lambda connection: _keep(connection, run, {digest: None}))
-            self._files.publish(digest, staged)
+            self.files.publish(digest, staged)
         return digest
 
     def share_file(self, run: str, digest: str) -> None:
@@ -200,7 +200,7 @@ class PostgresStore(Store):
         return [Letter(at, *json.loads(text)) for at, text in rows]
 
     def file_path(self, digest: str) -> Path:
-        return self._files.path(digest)
+        return self.files.path(digest)
 
     def delete(self, run: str) -> None:
         unused = """DELETE FROM artifacts WHERE digest = ANY(%s)
@@ -218,13 +218,13 @@ class PostgresStore(Store):
             connection.execute("DELETE FROM runs WHERE id = %s", [run])
             for digest, is_file in freed:
                 if is_file:
-                    self._files.remove(digest)
+                    self.files.remove(digest)
 
         with self.claim(run):
             self._db.in_transaction(remove)
 
     @cached_property
-    def _files(self) -> SharedFiles:
+    def files(self) -> SharedFiles:
         return SharedFiles(self._db)
 
     def _add_large(self, run: str, artifacts: Mapping[str, bytes]) -> None:
