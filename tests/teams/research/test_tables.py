@@ -10,6 +10,7 @@ from ramify.teams.research.findings import Cell
 from ramify.teams.research.wide.form import form_for, wants_a_table
 from ramify.teams.research.wide.merging import merged
 from ramify.teams.research.wide.rows import Row
+from ramify.testing import ScriptedModel
 from tests.teams.research.scripts import Cast, folder_of, research
 
 
@@ -66,6 +67,23 @@ def test_a_row_for_each_file_has_a_source_for_each_cell_and_can_be_queried(tmp_p
     assert all("We are Mill Cafe." in prompt for prompt in model.prompts("filling"))
     with open_tables([tmp_path / "out" / "result.csv"]) as database:
         assert database.query('SELECT max(year("renewal date")), sum(fee) FROM result').rows == [[2028, 900]]
+
+
+def test_a_model_that_would_repeat_its_rows_for_ever_is_stopped_at_the_first_repeat(tmp_path):
+    rows = ["name: Oakes\ntown: Truro\n", "name: Mill\ntown: Leeds\n"]
+
+    def endless(request):
+        done = request.prefill.count("name: ")
+        more = "\n" * bool(done) + rows[done % 2]
+        return request.prefill + ("\n" if any(stop in more for stop in request.stop) else more)
+
+    model = ScriptedModel(endless, choices=lambda messages, options: options[0], steerable=True)
+    docs = folder_of(tmp_path, notes="Oakes is in Truro. Mill is in Leeds.")
+    assert research("For each firm: town", [docs], model).output.table.rows == [
+        ["Oakes", "Truro"],
+        ["Mill", "Leeds"],
+    ]
+    assert [one.prefill for one in model.requests] == ["", rows[0], "\n".join(rows)]
 
 
 def test_duplicates_are_merged_and_their_conflicts_kept(tmp_path):

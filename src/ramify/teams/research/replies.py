@@ -24,7 +24,13 @@ async def lines_for(lesson: Sequence[ramify.Message], asked: str, grammar: str, 
 
 
 async def reply_to(
-    lesson: Sequence[ramify.Message], asked: str, grammar: str, *, longer: int = 1, start: str = ""
+    lesson: Sequence[ramify.Message],
+    asked: str,
+    grammar: str,
+    *,
+    longer: int = 1,
+    start: str = "",
+    stop: Sequence[str] = (),
 ) -> tuple[list[str], bool]:
     """Its whole lines, and whether it was cut off."""
     is_steered = ramify.current_model().steerable
@@ -34,6 +40,7 @@ async def reply_to(
             max_tokens=min(current_rope().reply_tokens * longer, 4096),
             grammar=grammar if is_steered else None,
             prefill=start if is_steered else "",
+            stop=[*stop],
         )
     )
     lines = reply.message.content.replace("**", "").split("\n")

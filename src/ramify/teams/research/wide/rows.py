@@ -19,9 +19,12 @@ from ramify.teams.research.wide.form import Form
 from ramify.teams.research.wide.units import Unit
 from ramify.words import squash
 
-_MOST_ROWS = 8
-"""It sizes the reply."""
+_MOST_ROWS = 60
+"""In one piece."""
 _HELD = 0.75
+
+Said = tuple[str, dict[str, str]]
+"""A row's name and values, as the model gives them."""
 
 
 class Row(BaseModel):
@@ -48,40 +51,61 @@ async def fill(unit: Unit, form: Form, owner: str | None, sources: Sources) -> l
     return rows
 
 
-async def _said(
-    unit: Unit, form: Form, owner: str | None, sentences: list[Sentence]
-) -> list[tuple[str, dict[str, str]]]:
-    """Each row's name and values, as the model gives them."""
+async def _said(unit: Unit, form: Form, owner: str | None, sentences: list[Sentence]) -> list[Said]:
     whose = f"We are {owner}. " if owner else ""
     values = " ".join(f"{literal(f'{field}: ')} {LINE}" for field in form.fields)
+    longer = 1 + len(form.fields) // 8
     if unit.name:
         subject = f"this {form.kind}" if unit.file else unit.name
-        asked, grammar = f"{whose}For {subject}: {'; '.join(form.fields)}", f"root ::= {values}"
-    else:
-        asked = f"{whose}For each {form.kind}: {'; '.join(['name', *form.fields])}"
-        grammar = f'root ::= "none" | row ("\\n" row)*\nrow ::= "name: " {LINE} {values}'
-    if unit.name and not form.fields:
-        return []
-    longer = 1 + len(form.fields) * (1 if unit.name else _MOST_ROWS) // 8 + (not unit.name)
-    lines, is_cut = await reply_to(FILLING, f"{shown(sentences)}\n\n{asked}", grammar, longer=longer)
-    if is_cut and not unit.name and (half := len(sentences) // 2):
-        return [
-            row
-            for part in (sentences[:half], sentences[half:])
-            for row in await _said(unit, form, owner, part)
-        ]
-    rows: list[tuple[str, dict[str, str]]] = [(unit.name, {})] if unit.name else []
+        asked = f"{shown(sentences)}\n\n{whose}For {subject}: {'; '.join(form.fields)}"
+        lines = (
+            (await reply_to(FILLING, asked, f"root ::= {values}", longer=longer))[0] if form.fields else []
+        )
+        return _rows_in(lines, form, unit.name)
+    asked = f"{shown(sentences)}\n\n{whose}For each {form.kind}: {'; '.join(['name', *form.fields])}"
+    if ramify.current_model().steerable:
+        return await _row_by_row(unit, form, asked, f'"name: " {LINE} {values}', longer)
+    lines, is_cut = await reply_to(FILLING, asked, "", longer=2 + len(form.fields))
+    if is_cut and (half := len(sentences) // 2):
+        parts = (sentences[:half], sentences[half:])
+        return [row for part in parts for row in await _said(unit, form, owner, part)]
+    return _without_passers_by(_rows_in(lines, form), unit, form)
+
+
+async def _row_by_row(unit: Unit, form: Form, asked: str, row: str, longer: int) -> list[Said]:
+    """Left to itself, a small model repeats its rows until it is cut off. So code says when they end."""
+    rows: list[Said] = []
+    written: list[str] = []
+    while len(rows) < _MOST_ROWS:
+        grammar = f'root ::= ("\\n" {row})?' if rows else f'root ::= "none" | {row}'
+        repeats = [f"name: {name}\n" for name, _ in rows]
+        lines, is_cut = await reply_to(
+            FILLING, asked, grammar, longer=longer, start="\n".join(written), stop=repeats
+        )
+        more = _rows_in(lines, form)[: len(rows) + 1]
+        if len(kept := _without_passers_by(more, unit, form)) <= len(rows) or is_cut:
+            return kept or rows
+        written.append("".join(f"{line}\n" for line in lines[len(rows) * (1 + len(form.fields)) :]))
+        rows = more
+    return rows
+
+
+def _rows_in(lines: list[str], form: Form, name: str | None = None) -> list[Said]:
+    rows: list[Said] = [(name, {})] if name else []
     for line in (re.sub(r"^([-*•#]+|\d+[.)]) ", "", line) for line in lines):
         label, _, value = line.partition(":")
         field = next((one for one in form.fields if squash(one) == squash(label)), None)
-        if field is None and squash(label) == "name" and not unit.name:
+        if field is None and squash(label) == "name" and not name:
             rows.append((value.strip(), {}))
         elif field and rows and not says_nothing(value.strip()):
             rows[-1][1][field] = without_its_stop(value.strip())
-    if own := next((row for row in rows if _title_for(row[0], unit.passages)), None):
-        # A page about one person names others in passing, and says little of them.
-        return [row for row in rows if row is own or 2 * len(row[1]) > len(form.fields)]
     return rows
+
+
+def _without_passers_by(rows: list[Said], unit: Unit, form: Form) -> list[Said]:
+    """A page about one person names others in passing, and says little of them."""
+    own = next((row for row in rows if _title_for(row[0], unit.passages)), None)
+    return [row for row in rows if own is None or row is own or 2 * len(row[1]) > len(form.fields)]
 
 
 async def _checked(
