@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from itertools import chain
 
 ROOT = Path(__file__).parent.parent
 PINS = (ROOT / "requirements.txt").read_text().splitlines()
@@ -24,7 +25,8 @@ def test_the_pins_are_exact_and_name_no_host_or_path():
 def test_the_pins_satisfy_every_declared_dependency():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     pinned = [(canonicalize_name(pin.name), str(pin.specifier)[2:]) for pin in map(Requirement, PINS)]
-    for wanted in map(Requirement, project["dependencies"] + project["optional-dependencies"]["dev"]):
+    declared = chain(project["dependencies"], *project["optional-dependencies"].values())
+    for wanted in (one for one in map(Requirement, declared) if one.name != "ramify"):
         versions = [version for name, version in pinned if name == canonicalize_name(wanted.name)]
         assert versions and all(version in wanted.specifier for version in versions), (
             f"requirements.txt does not satisfy {wanted}. CONTRIBUTING.md says how to regenerate it."

@@ -10,6 +10,7 @@ from ramify.cli.flags import Subparsers, add_command
 from ramify.cli.output import print_json
 from ramify.errors import RamifyError
 from ramify.folders import cache_folder, home_folder
+from ramify.extras import EXTRAS, has_extra, install_command
 
 _LITTLE_SPACE = 500e6
 
@@ -34,6 +35,7 @@ def _doctor(args: argparse.Namespace) -> int:
         "duckdb": lambda: _library("duckdb"),
         "model": lambda: _model(args.model),
         "teams": _teams,
+        "extras": _extras,
     }
     checks = [_examine(name, examination) for name, examination in examinations.items()]
     ready = all(check["status"] != "problem" for check in checks)
@@ -153,3 +155,11 @@ def _teams() -> str:
     for name in names:
         load_team(name)
     return ", ".join(names)
+
+
+def _extras() -> str:
+    missing = [extra for extra in EXTRAS if not has_extra(extra)]
+    present = ", ".join(extra for extra in EXTRAS if extra not in missing) or "none"
+    if not missing:
+        return present
+    return f"{present}. Not installed: {', '.join(missing)}. Add one like so: {install_command(missing[0])}"

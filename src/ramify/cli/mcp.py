@@ -3,6 +3,7 @@
 import argparse
 
 from ramify.cli.flags import Subparsers, add_budget_flags, add_model_flag, add_sandbox_flag, budget_from
+from ramify.extras import require_extra
 
 
 def add_parser(subparsers: Subparsers) -> None:
@@ -35,6 +36,7 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def _serve(args: argparse.Namespace) -> int:
+    require_extra("mcp", "`ramify mcp`")
     from ramify.server.mcp.serving import serve
 
     serve(

@@ -5,6 +5,7 @@ import json
 
 from ramify.cli.flags import Subparsers, add_command, add_sandbox_flag, add_web_flags, web_from
 from ramify.cli.output import print_notice
+from ramify.extras import require_extra
 
 
 def add_parser(subparsers: Subparsers) -> None:
@@ -32,6 +33,7 @@ def _port(text: str) -> int:
 
 
 def _serve(args: argparse.Namespace) -> int:
+    require_extra("serve", "`ramify serve`")
     from ramify.server.serving import serve
 
     def announce(address: str, token: str) -> None:

@@ -7,7 +7,6 @@ import secrets
 import sys
 import threading
 from concurrent.futures import Future
-from importlib.util import find_spec
 from unittest import mock
 
 from ramify.errors import UsageError
@@ -20,8 +19,6 @@ _CURE = "Check the address, and that the cluster has the same versions of Ray an
 
 async def join(address: str) -> None:
     """A process that has joined one already stays in it."""
-    if find_spec("ray") is None:
-        raise UsageError("the ray executor needs Ray. In Ramify's folder, run: pip install '.[ray]'")
     joined: Future[None] = Future()
     joined.set_running_or_notify_cancel()
 

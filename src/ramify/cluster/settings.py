@@ -3,6 +3,7 @@
 import os
 
 from ramify.errors import UsageError
+from ramify.extras import require_extra
 
 
 def chosen_cluster() -> str | None:
@@ -12,6 +13,7 @@ def chosen_cluster() -> str | None:
         return None
     if chosen != "ray" and not chosen.startswith("ray://"):
         raise UsageError("an executor is `local`, `ray`, or like ray://HOST:10001. Retype it.")
+    require_extra("ray", "The ray executor")
     return chosen
 
 

@@ -14,6 +14,7 @@ from ramify.errors import ModelError, UsageError
 from ramify.models.local.cores import usable_cores
 from ramify.models.weights.name import ENCODER, HubName
 from ramify.models.weights.store import ensure_weights
+from ramify.extras import require_extra
 
 Job = Literal["embed", "rerank"]
 
@@ -24,6 +25,7 @@ _loading = threading.Lock()
 
 def load_encoder(name: str, job: Job) -> "Encoder":
     """`name` is a repository on the hub, or the file that pulling one made. A process loads each once."""
+    require_extra("search", "Search by meaning")
     if name.endswith(".onnx"):
         path = Path(name).expanduser().absolute()
     elif hub_name := HubName.parse(name):

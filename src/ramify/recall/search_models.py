@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ramify.errors import ModelError
 from ramify.models.weights.name import EMBEDDER, RERANKER
+from ramify.extras import has_extra, install_command
 
 if TYPE_CHECKING:
     from ramify.models.encoder import Encoder, Job
@@ -28,6 +29,9 @@ def encoder(name: str, job: "Job") -> "Encoder | None":
     from ramify.models.encoder import load_encoder
     from ramify.models.weights.progress import announce
 
+    if name in (EMBEDDER, RERANKER) and not has_extra("search"):
+        announce(f"{_WITHOUT[job]}, which finds less. For more, run: {install_command('search')}")
+        return None
     try:
         return load_encoder(name, job)
     except ModelError as error:

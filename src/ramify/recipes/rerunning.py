@@ -16,6 +16,7 @@ from ramify.recipes.prediction.recipe import KIND, Predictor, read_predictor
 from ramify.recipes.recipe import Recipe
 from ramify.recipes.recipe_file import RECIPE_NAME, kind_of_recipe, read_recipe
 from ramify.recipes.runner import run_recipe
+from ramify.extras import require_extra
 
 
 def read_any(file: Path) -> Recipe | Pipeline | Predictor:
@@ -37,6 +38,7 @@ async def rerun(job: Job, recipe_file: Path, values: dict[str, str]) -> Answer:
         ):
             answer.text += f"\nIf an input has changed, {TRY_REPAIR}"
     elif isinstance(recipe, Predictor):
+        require_extra("automl", "Predicting")
         from ramify.recipes.prediction.runner import run_predictor
 
         if values or job.as_of:

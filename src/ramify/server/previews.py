@@ -73,6 +73,9 @@ def _add_document(preview: Preview, file: Path, name: str) -> None:
     except UnreadableDocument as error:
         preview.warnings.append(f"Skipped {name}: {error.reason}")
         return
+    except UsageError as error:
+        preview.warnings.append(f"Skipped {name}: {error}")
+        return
     words = sum(len(block.text.split()) for block in document.blocks)
     preview.documents.append(PreviewedDocument(name=name, title=document.title, words=words))
     preview.warnings += [f"{name}: {warning}" for warning in document.warnings]

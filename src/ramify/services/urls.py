@@ -8,6 +8,7 @@ from urllib.parse import quote, unquote
 
 from ramify.errors import UsageError
 from ramify.folders import absolute
+from ramify.extras import require_extra
 
 Kind = Literal["postgresql", "s3"]
 
@@ -62,6 +63,7 @@ def parse_url(text: str) -> Url:
     scheme = _SCHEME.match(text)
     if scheme is None or (kind := _KINDS.get(scheme[1].lower())) is None:
         raise UsageError("a URL must start with postgresql:// or s3://. Export other data to files first.")
+    require_extra("s3" if kind == "s3" else "postgres", f"A URL that starts with {kind}://")
     parts = _PARTS.fullmatch(rest := text[scheme.end() :].rstrip())
     assert parts is not None
     login, place, path, query = parts.groups()

@@ -11,6 +11,7 @@ from ramify.kernel.failures import describe
 from ramify.kernel.live_run import Listener
 from ramify.kernel.runner import RunOptions
 from ramify.telemetry.settings import read_settings, warn_once
+from ramify.extras import require_extra
 
 if TYPE_CHECKING:
     from ramify.telemetry.sender import Sender
@@ -34,6 +35,7 @@ def _start_sender(options: RunOptions, resumed: bool) -> "Sender | None":
         settings = read_settings()
         if settings is None:
             return None
+        require_extra("telemetry", "OpenTelemetry")
         from ramify.telemetry.sender import Sender
 
         return Sender(settings, options.open_store, resumed)

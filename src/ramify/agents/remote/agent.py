@@ -11,6 +11,7 @@ from ramify.agents.remote.member import DescribedByCard
 from ramify.errors import UsageError
 from ramify.kernel.task import Task
 from ramify.tools.functions import UNLISTED
+from ramify.extras import require_extra
 
 
 class RemoteAgent(Task[..., str]):
@@ -31,6 +32,7 @@ class RemoteAgent(Task[..., str]):
         token: str | None = None,
         timeout: float | None = 600,
     ) -> None:
+        require_extra("a2a", "A remote agent")
         self._address = address = Address(url, token)
         for option, text in (("name", name), ("description", description)):
             if text is not None and not (isinstance(text, str) and text.strip()):

@@ -18,6 +18,7 @@ from ramify.errors import RamifyError
 from ramify.files.documents.document import Document, UnreadableDocument
 from ramify.files.documents.parsing import OVER_MEMORY, parse
 from ramify.files.isolation import _resident_bytes
+from ramify.extras import require_extra
 
 _SECONDS = 120.0
 _MEMORY_BYTES = 2 * 2**30
@@ -76,6 +77,7 @@ _turns = threading.Semaphore(min(4, os.cpu_count() or 1))
 
 
 def parse_in_child(data: bytes, name: str, content_type: str) -> Document:
+    require_extra("research", "Reading a document")
     with _turns:
         child = _take_child()
         reply = child.parse(data, name, content_type)

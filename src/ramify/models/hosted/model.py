@@ -11,6 +11,7 @@ from ramify.models.hosted.endpoint import Endpoint
 from ramify.models.hosted.network_loop import run_on_network_loop
 from ramify.models.hosted.options import Options
 from ramify.models.protocol import Bound, Choice, Message, Reply, Request
+from ramify.extras import require_extra
 
 if TYPE_CHECKING:
     from ramify.models.hosted.connection import Connection
@@ -21,6 +22,7 @@ class HostedModel:
     takes_images = True  # one that does not says so in its own error
 
     def __init__(self, endpoint: Endpoint) -> None:
+        require_extra("hosted", "A hosted model")
         self._endpoint = endpoint
         self._options = Options.from_environment()
         self._connections: dict[asyncio.AbstractEventLoop, Connection] = {}

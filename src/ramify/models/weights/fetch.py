@@ -12,6 +12,7 @@ from ramify.models.weights.convert import QUANTISATIONS, check_convertible, conv
 from ramify.models.weights.encoder_graph import POOLING, check_encoder, convert_encoder
 from ramify.models.weights.name import DEFAULT_REPOSITORY, ENCODER, HubName
 from ramify.models.weights.progress import announce, format_size, show_progress
+from ramify.extras import require_extra
 
 DEFAULT_QUANTISATION = "Q4_0"
 """For a name that gives none. A ready file may be the K-quant of as many bits."""
@@ -109,6 +110,7 @@ def _download_and_convert(
 
 
 def _download_encoder(name: HubName, folder: Path) -> Path:
+    require_extra("search", "A model for search")
     files = {file.name: file for file in hub.list_files(name.repository)}
     if "modules.json" in files:  # it was published as an embedding model
         with suppress(hub.NotOnHub):

@@ -9,6 +9,7 @@ from ramify.kernel.blocking import wait_for
 from ramify.recall.catalogue.cards import Card, Contents, Owner
 from ramify.tools.mcp.config import Server, read_each_server
 from ramify.tools.mcp.toolset import tools_of
+from ramify.extras import require_extra
 
 _AT_ONCE = 4
 
@@ -51,6 +52,7 @@ async def _list_all(servers: dict[str, Server | UsageError], config: Path) -> di
 
 
 async def _list(server: Server, config: Path) -> Owner:
+    require_extra("mcp", "An MCP server")
     from ramify.tools.mcp.connection import Connection
 
     connection = Connection(server)

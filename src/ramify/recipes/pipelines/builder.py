@@ -35,6 +35,7 @@ from ramify.recipes.pipelines.python_steps import MEMORY_MB, STANDALONE, Sandbox
 from ramify.recipes.pipelines.rules import python_table, queries, reasons, rules
 from ramify.recipes.pipelines.sparing import Stage, stages_among
 from ramify.recipes.query import Query, parse, tables_named, with_tables
+from ramify.extras import require_extra
 
 SECONDS = 3600
 _FAULTS_SHOWN = 4
@@ -209,6 +210,7 @@ class Builder:
         )
         is_whole = True
         if not file.exists():
+            require_extra("analysis", "A chart")
             from ramify.recipes.pipelines.charts.drawing import draw
 
             draft = self._file(f"{file.stem}-draft", ".png")
@@ -279,6 +281,7 @@ def _matched(contract: Contract) -> list[str]:
 
 @cache
 def _python_versions() -> list[str]:
+    require_extra("analysis", "A Python step")
     own = hashlib.sha256(b"".join(file.read_bytes() for file in sorted(STANDALONE.glob("*.py")))).hexdigest()
     return [own, *map(version, ("pandas", "numpy", "scipy", "scikit-learn", "matplotlib"))]
 

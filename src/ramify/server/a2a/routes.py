@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request, Response
 
 from ramify.server.a2a.offer import Offer
 from ramify.server.services import Services
+from ramify.extras import require_extra
 
 if TYPE_CHECKING:
     from ramify.server.a2a.door import Door
@@ -18,6 +19,7 @@ def a2a_router(services: Services, offer: Offer) -> APIRouter:
 
     async def door() -> "Door":
         if not opened:
+            require_extra("a2a", "The A2A agent")
             module = await asyncio.to_thread(importlib.import_module, "ramify.server.a2a.door")
             opened.append(module.Door(services, offer))
         return opened[0]

@@ -8,9 +8,11 @@ from ramify.folders import home_folder
 from ramify.recipes.pipelines.workshop import off_the_loop
 from ramify.recipes.prediction.sheets import Sheet, listed, read_sheets
 from ramify.teams.automl.problem.target import Target, find_column, read_target
+from ramify.extras import require_extra
 
 
 async def lead(job: ramify.Job) -> ramify.Answer:
+    require_extra("automl", "Training a model")
     if not job.paths:
         raise ramify.UsageError('There is no table to learn from. Give one: ramify run "Predict price" FILE')
     sheets = await off_the_loop(read_sheets, job.paths, job.reading)

@@ -15,11 +15,13 @@ from ramify.teams.research.sources import Opened, files_meant, open_sources, wor
 from ramify.teams.research.wide.form import form_for, wants_a_table
 from ramify.teams.research.wide.table import build
 from ramify.teams.research.wide.units import deal
+from ramify.extras import require_extra
 
 LONGEST_GOAL = 4000
 
 
 async def study(job: ramify.Job) -> Report:
+    require_extra("research", "The research team")
     _refuse_bad_job(job)
     opened = await open_sources(job)
     goal = " ".join(job.goal.split())

@@ -23,6 +23,7 @@ from ramify.kernel.task import Task, task
 from ramify.models.protocol import ToolSpec
 from ramify.tools.mcp.config import Server, read_servers, servers_from
 from ramify.tools.protocol import Tool, WithFiles, safe_name
+from ramify.extras import require_extra
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult
@@ -85,6 +86,7 @@ class Link:
         self._connection: Connection | None = None
 
     def connection(self) -> "Connection":
+        require_extra("mcp", "An MCP server")
         from ramify.tools.mcp.connection import Connection
 
         if self.server.url:

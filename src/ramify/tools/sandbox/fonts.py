@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from ramify.folders import cache_folder
@@ -30,7 +30,7 @@ def list_fonts() -> None:
 
 def copy_font_list(into: Path) -> None:
     """A copy, so that no sandbox can change what the next one reads."""
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError, PackageNotFoundError):
         for file in _folder().glob(_LISTS):
             shutil.copyfile(file, into / file.name)
 

@@ -17,6 +17,7 @@ from ramify.teams.data.pipelines.ways.blanks import Blanks, fill_in
 from ramify.teams.data.pipelines.ways.fitting import as_meant, finish_table
 from ramify.teams.data.pipelines.ways.prompting import sent_back
 from ramify.teams.data.solved import judge
+from ramify.extras import has_extra, require_extra
 
 _WRITINGS = {"prepare": 2, "build": 2, "analyse": 3}
 """For each way. An analysis has the fewest ways."""
@@ -56,8 +57,10 @@ async def carry_out(desk: Desk, order: Order, ways: list[str]) -> Trial:
     wants_two = "columns" in ways
     for way in ways:
         tables = [trial for trial in trials if trial.desk]
-        if way == "python" and tables and wants_two:
-            break
+        if way == "python":
+            if tables and (wants_two or not has_extra("analysis")):
+                break
+            require_extra("analysis", "A step that SQL cannot do" if "sql" in ways else "This analysis")
         trials += await write(way, 1 if tables or way == "columns" else _WRITINGS[order.phase])
         if any(trial.is_sure or (trial.desk and not trial.misfits and not wants_two) for trial in trials):
             break
