@@ -27,7 +27,9 @@ def installed_by(lines, extras=("",), seen=None):
         if applies and (name, wanted) not in seen:
             seen.add((name, wanted))
             if name == "ramify":
-                installed_by([x for extra in one.extras for x in PROJECT["optional-dependencies"][extra]], seen=seen)
+                installed_by(
+                    [x for extra in one.extras for x in PROJECT["optional-dependencies"][extra]], seen=seen
+                )
             else:
                 installed_by(requires(name) or [], wanted, seen)
     return {name for name, _ in seen}
@@ -96,7 +98,10 @@ def test_the_base_install_runs(base_python, command):
     ("extra", "command"),
     [
         ("automl", ["run", "Predict churn", EXAMPLES / "churn" / "customers.csv"]),
-        ("analysis", ["run", "Is the amount normally distributed? Run a Shapiro-Wilk test.", EXAMPLES / "exports"]),
+        (
+            "analysis",
+            ["run", "Is the amount normally distributed? Run a Shapiro-Wilk test.", EXAMPLES / "exports"],
+        ),
         ("hosted", ["run", "How many orders?", EXAMPLES / "shop", "--model", "m@http://127.0.0.1:9/v1"]),
         ("mcp", ["mcp"]),
         ("postgres", ["runs", "--store", "postgresql://127.0.0.1:9/runs"]),

@@ -7,12 +7,12 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from itertools import chain
 from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from itertools import chain
 
 ROOT = Path(__file__).parent.parent
 PINS = (ROOT / "requirements.txt").read_text().splitlines()

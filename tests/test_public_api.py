@@ -1,4 +1,5 @@
 import ast
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -22,3 +23,9 @@ def test_defining_a_task_and_asking_for_help_import_nothing_heavy():
         "print(*{'rich', 'duckdb', 'numpy', 'sqlite3', 'xllamacpp', 'pydantic_ai'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b""
+
+
+def test_the_public_surface_is_the_one_that_is_listed():
+    reference = runpy.run_path(str(Path(__file__).parents[1] / "scripts" / "reference.py"))
+    listed = reference["PAGE"].read_text("utf-8").splitlines()
+    assert reference["page"]().splitlines() == listed, "If the change is meant, run scripts/reference.py."

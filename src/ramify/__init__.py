@@ -27,13 +27,23 @@ if TYPE_CHECKING:
         seconds_left,
     )
     from ramify.kernel.errors import BudgetExceeded, Denied, Rejected, RunPaused, TimedOut
-    from ramify.kernel.grants import Grants
+    from ramify.kernel.grants import Authority, Grants
     from ramify.kernel.outcome import Run
     from ramify.kernel.questions import Question, answering, consult
     from ramify.kernel.task import Task, task, tool
     from ramify.models.calls import ask, choose, generate
     from ramify.models.ladder import Ladder
-    from ramify.models.protocol import Message, Model, Reply, Request
+    from ramify.models.protocol import (
+        Bound,
+        CallUsage,
+        Choice,
+        Message,
+        Model,
+        Reply,
+        Request,
+        ToolCall,
+        ToolSpec,
+    )
     from ramify.models.selection import current_model
     from ramify.models.streaming import TextDelta
     from ramify.recall.catalogue.catalogue import Catalogue
@@ -49,10 +59,14 @@ __all__ = [
     "Agent",
     "Answer",
     "Artifact",
+    "Authority",
+    "Bound",
     "Budget",
     "BudgetExceeded",
+    "CallUsage",
     "Catalogue",
     "Check",
+    "Choice",
     "Denied",
     "Event",
     "Evidence",
@@ -85,6 +99,8 @@ __all__ = [
     "Task",
     "TextDelta",
     "TimedOut",
+    "ToolCall",
+    "ToolSpec",
     "Turn",
     "Usage",
     "UsageError",
@@ -130,13 +146,13 @@ _NAMES_BY_MODULE = {
     "kernel.concurrency": "map race",
     "kernel.context": "deps feedback grants idempotency_key note now random run_id seconds_left",
     "kernel.errors": "BudgetExceeded Denied Rejected RunPaused TimedOut",
-    "kernel.grants": "Grants",
+    "kernel.grants": "Authority Grants",
     "kernel.outcome": "Run",
     "kernel.questions": "Question answering consult",
     "kernel.task": "Task task tool",
     "models.calls": "ask choose generate",
     "models.ladder": "Ladder",
-    "models.protocol": "Message Model Reply Request",
+    "models.protocol": "Bound CallUsage Choice Message Model Reply Request ToolCall ToolSpec",
     "models.selection": "current_model",
     "models.streaming": "TextDelta",
     "recall.catalogue.catalogue": "Catalogue",
@@ -152,7 +168,7 @@ _NAMES_BY_MODULE = {
 if not TYPE_CHECKING:  # so that a type checker still reports a misspelt name
 
     def __getattr__(name):
-        if name in ("motion", "patterns", "testing"):
+        if name in ("events", "motion", "patterns", "skills", "testing"):
             return importlib.import_module(f"ramify.{name}")
         for module, names in _NAMES_BY_MODULE.items():
             if name in names.split():

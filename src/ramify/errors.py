@@ -13,9 +13,17 @@ class ModelError(RamifyError):
     """A model, or the service behind it, could not answer."""
 
 
-class PromptTooLong(ModelError):
+class RequestRefused(ModelError):
+    """The model works, but not on this request. So other work goes on, and a ladder keeps the rung."""
+
+
+class PromptTooLong(RequestRefused):
     """The prompt does not fit the model's context."""
 
 
-class ReplyTruncated(ModelError):
+class ReplyTruncated(RequestRefused):
     """The reply reached its token limit before it was complete."""
+
+
+def is_an_outage(error: BaseException | None) -> bool:
+    return isinstance(error, ModelError) and not isinstance(error, RequestRefused)

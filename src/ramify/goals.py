@@ -4,7 +4,8 @@ import re
 
 _ORDER_TO_MAKE = re.compile(
     r"(^|[.;,] |\band |\bthen )(please |can you |could you )?"
-    r"((translate|draft) (an?|the|it|them|this|these|me)|"
+    r"((translate|proofread|rewrite|draft(?! (me )?an? (\w+ )?(table|list|chart|query))) "
+    r"(an?|the|it|them|this|these|me|my|our)|"
     r"(write|make|create) (me |us )?an? (\w+ ){0,2}"
     r"(email|letter|memo|note|paragraph|script))\b",
     re.IGNORECASE,

@@ -40,14 +40,14 @@ async def arun(
     on_event: Listener | None = None,
     on_text: "TextListener | None" = None,
     on_question: Answerer | None = ask_at_terminal,
-    labels: Mapping[str, str] | None = None,
+    _labels: Mapping[str, str] | None = None,
     check: bool = True,
     **kwargs: Any,
 ) -> Run[R]:
     """Run `task(*args, **kwargs)` in the current event loop. See `run`."""
     stop_if_loading()
     options = _options(model, budget, deps, on_event, on_text, on_question)
-    return _checked(await _start(task, args, kwargs, options, labels or {}), check)
+    return _checked(await _start(task, args, kwargs, options, _labels or {}), check)
 
 
 def run(
@@ -60,7 +60,7 @@ def run(
     on_event: Listener | None = None,
     on_text: "TextListener | None" = None,
     on_question: Answerer | None = ask_at_terminal,
-    labels: Mapping[str, str] | None = None,
+    _labels: Mapping[str, str] | None = None,
     check: bool = True,
     **kwargs: Any,
 ) -> Run[R]:
@@ -68,11 +68,11 @@ def run(
 
     A failure is raised, with the run's id in a note, unless `check` is false: then it is `Run.error`.
     `on_event` gets each journal event once it is committed, and `on_text` each piece of a reply.
-    `on_question` answers for the person, or returns None to pause. `labels` are kept with the run.
+    `on_question` answers for the person, or returns None to pause.
     """
     stop_if_loading()
     options = _options(model, budget, deps, on_event, on_text, on_question)
-    return _checked(wait_for(_start(task, args, kwargs, options, labels or {})), check)
+    return _checked(wait_for(_start(task, args, kwargs, options, _labels or {})), check)
 
 
 async def aresume(

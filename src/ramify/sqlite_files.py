@@ -6,6 +6,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from ramify.errors import UsageError
+
 
 def open_versioned(
     path: Path, migrations: Sequence[str], too_new: Callable[[int], Exception], patience: float
@@ -22,6 +24,8 @@ def open_versioned(
     try:
         if applied() < len(migrations):
             with FileLock(path.with_name("migration.lock")):
+                if not applied() and db.execute("SELECT 1 FROM sqlite_master").fetchone():
+                    raise UsageError(f"{path} is another program's database. Name another file, or move it.")
                 _migrate(db, migrations, applied())
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute("PRAGMA secure_delete = ON")

@@ -123,3 +123,28 @@ def test_an_agent_answers_from_the_line_that_its_judge_finds_sound():
 
     model = ScriptedModel(reply, choices=lambda said, _: "no" if "Add" in said[-1].content else "yes")
     assert ramify.run(root, model=model).output == 42
+
+
+def test_lines_of_reasoning_that_are_thrown_away_cannot_act():
+    @ramify.tool(effect="once")
+    def pay(amount: int) -> str:
+        return "paid"
+
+    def price(item: str) -> int:
+        return 3
+
+    async def sure(goal, steps):
+        return 1.0
+
+    @ramify.task
+    async def think() -> str:
+        return await deliberate(
+            ramify.Agent("buyer", "You buy.", tools=[pay, price]), "Buy tea.", judge=sure, breadth=1
+        )
+
+    model = ScriptedModel(["It costs 3. DONE", "Bought."])
+    ramify.run(think, model=model)
+    assert [[tool.name for tool in request.tools] for request in model.requests] == [
+        ["price"],
+        ["pay", "price"],
+    ]

@@ -259,3 +259,21 @@ def test_a_bad_edit_is_refused_before_any_run_is_made(command, arguments, messag
     status, said = command("fork", first["run"], *arguments)
     assert (status, len(command("runs")[1]["runs"])) == (2, 1)
     assert message in said["answer"]
+
+
+@ramify.tool(effect="idempotent")
+def keyed(number: int) -> str:
+    return ramify.idempotency_key()
+
+
+@ramify.task
+async def drawn(number: int) -> list[float | str]:
+    await square(number)
+    return [ramify.random(), await keyed.keyed(str(await square(number)))(0)]
+
+
+def test_a_fork_of_a_fork_draws_the_same_numbers_and_gives_services_the_same_keys():
+    first = ramify.run(drawn, 2)
+    second = forked(first, key_of(first, "square", 1), output="9")
+    third = forked(second, key_of(second, "square", 1), output="16")
+    assert first.output == second.output == third.output != ramify.run(drawn, 2).output

@@ -6,6 +6,7 @@ import pytest
 
 import ramify
 from ramify.cli.main import main
+from ramify.dispatch import teams
 from ramify.dispatch.teams import choose_team
 from ramify.models import registry
 from ramify.testing import ScriptedModel, tool_call
@@ -38,6 +39,37 @@ def test_one_team_that_plainly_fits_gets_the_job(tmp_path):
     assert chosen("Revenue?", SHOP, mcp="servers.json") == "lead"
     assert chosen("Translate it into French.", essay) == chosen("Hello") == "lead"
     assert chosen("What is it about?", essay) == "research"
+    assert chosen("Proofread my essay.", essay) == "lead"
+    assert chosen("Draft a table of revenue by region.", SHOP) == "data"
+    assert chosen("Use this data to predict the status.", SHOP) == "automl"
+    sensors = SHOP.with_name("simulated_motion") / "workout.csv"
+    assert chosen("Identify the largest acc_x.", sensors) == "data"
+    assert chosen("Identify the activities.", sensors) == "motion"
+
+
+def test_a_team_that_cannot_be_imported_is_left_out(monkeypatch, caplog):
+    installed = teams.installed_teams() | {"broken": "no_such_module:team"}
+    monkeypatch.setattr(teams, "installed_teams", lambda: installed)
+    assert choose_team(ramify.Job(goal="Revenue?", paths=[SHOP])) == "data"
+    assert "broken is left out" in caplog.text
+
+
+def test_a_web_page_needs_leave_and_a_flag_needs_its_whole_name(command):
+    status, report = command("run", "What does https://example.com/terms say?", "--team", "auto")
+    assert status == 2 and "Add --web" in report["answer"]
+    assert command("run", "Revenue?", SHOP, "--max-tok", "5")[0] == 2
+
+
+@pytest.mark.parametrize("name", ["result.csv", "recipe.toml"])
+def test_an_answer_replaces_an_earlier_one_but_no_file_of_the_persons(command, tmp_path, name):
+    def ask():
+        script = ["```sql\nSELECT COUNT(*) AS orders FROM orders\n```"] * 9
+        return command("run", "How many orders are there?", SHOP, "--out", "report", script=script)
+
+    assert ask()[0] == ask()[0] == 0
+    (own := tmp_path / "report" / name).write_text("mine")
+    status, report = ask()
+    assert (status, own.read_text()) == (2, "mine") and "left alone" in report["answer"]
 
 
 def test_the_lead_uses_a_team_and_the_sandbox_and_shows_their_evidence(command, tmp_path):

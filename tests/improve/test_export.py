@@ -132,7 +132,7 @@ def test_runs_that_show_no_checked_work_are_left_out_and_counted(export):
     ran(asker, ["Go.", "Go!"])
     ran(unsure, ["No idea."])
     ran(clerk, [tool_call("stock", item="bolts"), "40"], budget=ramify.Budget(calls=1))
-    ran(clerk, ["40"], labels={"eval": "trial"})
+    ran(clerk, ["40"], _labels={"eval": "trial"})
     inject_faults(clerk, ["Bolts?"], faults=["hallucination"], model=ScriptedModel(lambda _: "40"))
     assert export("chat") == export("adp") == export("pairs") == []
     assert sorted(export.summary["runs_left_out"].values()) == [1, 1, 1, 1, 2]
@@ -144,7 +144,7 @@ def test_runs_that_show_no_checked_work_are_left_out_and_counted(export):
 def test_results_decide_what_passed_and_pair_the_runs_of_a_case(export, tmp_path):
     look_up, file = tool_call("stock", item="bolts"), tmp_path / "results.jsonl"
     wrong, right, unscored = (
-        ran(clerk, [look_up, text], labels={"eval": "e"}) for text in ("4", "40", "400")
+        ran(clerk, [look_up, text], _labels={"eval": "e"}) for text in ("4", "40", "400")
     )
     attempts = [
         Attempt(case="bolts", repeat=repeat, run=run, status="done", passed=run == right.id)

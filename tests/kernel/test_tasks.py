@@ -4,9 +4,10 @@ from datetime import date
 from pathlib import Path
 
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, SecretStr
 
 import ramify
+from ramify.kernel.live import Live
 
 
 class Point(BaseModel):
@@ -201,3 +202,50 @@ def test_the_collectors_pace_is_put_back_and_a_programs_own_is_kept():
         assert ramify.run(pace).output == 123
     finally:
         gc.set_threshold(*usual)
+
+
+def test_a_live_argument_reaches_the_body_and_neither_the_journal_nor_the_key():
+    @ramify.task
+    async def read(name: str, opened: Live[object]) -> str:
+        return type(opened).__name__
+
+    @ramify.task
+    async def outer() -> str:
+        return await read("a", threading.Lock() if ramify.deps() == 1 else None) + await ramify.consult(
+            "More?"
+        )
+
+    first = ramify.run(outer, deps=1, on_question=None)
+    assert list(first.tree.children[0].stored_inputs) == ["name"]
+    assert ramify.resume(first.id, outer, deps=2, answer="!").output == "lock!"
+
+
+def test_a_secret_is_refused_and_not_turned_into_asterisks():
+    @ramify.task
+    async def sign_in(password: SecretStr) -> str:
+        return password.get_secret_value()
+
+    @ramify.task
+    async def outer() -> str:
+        return await sign_in(SecretStr("hunter2"))
+
+    @ramify.task
+    async def issue() -> SecretStr:
+        return SecretStr("hunter2")
+
+    for start in ([sign_in, SecretStr("hunter2")], [outer], [issue]):
+        with pytest.raises(ramify.UsageError, match=r"holds a secret.*deps"):
+            ramify.run(*start)
+
+
+def test_common_slips_name_their_cure():
+    with pytest.raises(ramify.UsageError, match=r"no 'effect'. Use @ramify.tool"):
+        ramify.task(effect="once")
+    with pytest.raises(ramify.UsageError, match="no 'retries'"):
+        ramify.task(retries=2)
+    with pytest.raises(ramify.UsageError, match=r"as in run\.id"):
+        ramify.resume(ramify.run(ramify.task(lambda: 1)))
+
+
+def test_a_task_may_have_an_argument_called_labels():
+    assert ramify.run(ramify.task(lambda labels: len(labels)), labels=["a", "b"]).output == 2

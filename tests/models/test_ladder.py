@@ -1,6 +1,7 @@
 import pytest
 
 import ramify
+from ramify.errors import RequestRefused
 from ramify.models import track_record
 from ramify.models.registry import resolve_model
 from ramify.testing import ScriptedModel
@@ -174,3 +175,8 @@ def test_a_name_with_commas_is_a_ladder_of_those_models_alone(monkeypatch):
     for bad in ("local,", ",local", "local,,owner/small", "local,local"):
         with pytest.raises(ramify.UsageError, match="ladder"):
             resolve_model(bad)
+
+
+def test_a_rung_that_declines_one_request_gets_the_next():
+    small, large = rungs([RequestRefused("small declined to answer."), "2"])
+    assert ramify.run(count_all, [*"ab"], model=ramify.Ladder(small, large)).output == ["7", "2"]

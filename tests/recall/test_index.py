@@ -234,3 +234,12 @@ def test_a_reranker_puts_the_answer_above_an_echo_of_the_question(name, monkeypa
     monkeypatch.setenv("RAMIFY_EMBEDDING_MODEL", "cross-encoder/ms-marco-MiniLM-L6-v2")
     with pytest.raises(ramify.UsageError, match="Name an embedding model"):
         index.embed()
+
+
+def test_another_programs_database_is_left_as_it_is(tmp_path):
+    with closing(sqlite3.connect(file := tmp_path / "shop.sqlite")) as db:
+        db.execute("CREATE TABLE orders (id)")
+    before = file.read_bytes()
+    with pytest.raises(ramify.RamifyError, match="another program's database"):
+        ramify.Catalogue(file).search("refund")
+    assert file.read_bytes() == before

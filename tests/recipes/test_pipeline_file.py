@@ -1,4 +1,3 @@
-import json
 import os
 import random
 from datetime import date
@@ -8,7 +7,7 @@ import pytest
 
 import ramify
 from ramify.files import open_tables
-from ramify.files.own_results import RECORD, Record, stamp_of
+from ramify.files.own_results import RECORD, Record
 from ramify.files.placing import placing
 from ramify.recipes.pipelines import (
     Contract,
@@ -188,13 +187,10 @@ def test_the_recipe_and_the_tables_are_replaced_together_or_not_at_all(data, tmp
     assert files(out) == before
 
 
-@pytest.mark.parametrize("is_an_earlier_record", [False, True])
-def test_a_late_edit_that_keeps_the_size_is_not_overwritten(tmp_path, is_an_earlier_record):
+def test_a_late_edit_that_keeps_the_size_is_not_overwritten(tmp_path):
     name, content = Path("big.csv"), b"1\n" * 2**20
     with placing(tmp_path) as place:
         place.draft(name).write_bytes(content)
-    if is_an_earlier_record:
-        (tmp_path / RECORD).write_text(json.dumps({"big.csv": stamp_of(tmp_path / name)}))
     assert Record(tmp_path).is_unchanged(name)
     (tmp_path / name).write_bytes(content[:-2] + b"2\n")
     os.utime(tmp_path / name, (later := (tmp_path / RECORD).stat().st_mtime + 1, later))

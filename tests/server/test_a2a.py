@@ -1,6 +1,7 @@
 """`ramify serve` as an A2A agent, through the protocol's official client."""
 
 import asyncio
+import os
 import signal
 import subprocess
 import sys
@@ -285,3 +286,12 @@ def test_another_ramify_takes_an_approval_to_its_person_and_not_to_a_lead(agent)
     run = ramify.run(lead, on_question=lambda question: asked.append(question) or "no")
     assert run.output == "red: no refund"
     assert [(one.text, one.options) for one in asked] == [("Allow refund(amount=5)?", ("yes", "no"))]
+
+
+def test_the_client_in_the_manual_gets_its_answer(agent, tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "a2a.md").read_text("utf-8")
+    code = page.split("```python\n")[1].partition("```")[0].replace("http://127.0.0.1:7264", agent.address)
+    (tmp_path / "orders.csv").write_text("id\n1\n")
+    environment = os.environ | {"RAMIFY_TOKEN": agent.token, "NO_PROXY": "*"}
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True)
+    assert "TASK_STATE_COMPLETED" in printed

@@ -11,6 +11,7 @@ import pytest
 import ramify
 from ramify.testing import ScriptedModel, tool_call
 from ramify.tools.mcp import connection
+from ramify.tools.mcp.config import servers_from
 
 UNRULY = {"command": sys.executable, "args": [str(Path(__file__).with_name("unruly_server.py"))]}
 HTTP_SERVER = """
@@ -132,3 +133,9 @@ def test_a_bad_file_is_explained(tmp_path, text, complaint):
     (file := tmp_path / "mcp.json").write_text(text)
     with pytest.raises(ramify.UsageError, match=complaint):
         ramify.McpServers(file)
+
+
+def test_a_key_in_the_path_of_a_url_is_not_journalled():
+    key = "Zm9vYmFyLTEyMzQ1Njc4OTAtYWJj"
+    [server] = servers_from({"url": f"https://mcp.example.com/s/{key}/mcp"}, Path())
+    assert key not in server.identity() and "/mcp" in server.identity()

@@ -78,7 +78,7 @@ def test_it_has_no_network_no_secrets_and_no_processes(monkeypatch):
 @pytest.mark.parametrize(
     ("code", "limits", "complaint"),
     [
-        ("while True: pass", {"seconds": 1}, "more than 1 seconds"),
+        ("while True: pass", {"timeout": 1}, "more than 1 seconds"),
         ("import time\nbig = b'x' * (400 << 20)\ntime.sleep(9)", {"memory_mb": 200}, "more than 200 MB"),
         (
             "import threading, time\nthreading.stack_size(1 << 17)\n"
@@ -96,7 +96,7 @@ def test_a_broken_limit_costs_only_that_cell(code, limits, complaint):
 
 
 def test_output_is_limited():
-    (output,) = outputs("print('start' + 'x' * 10_000_000 + 'end')", output=1000)
+    (output,) = outputs("print('start' + 'x' * 10_000_000 + 'end')", output_bytes=1000)
     assert (output[:5], output[-3:]) == ("start", "end")
     assert "bytes of output are left out" in output
     assert len(output) < 1200

@@ -185,6 +185,19 @@ def with_tools(agent: Agent[R], *more: Toolset) -> Agent[R]:
     return with_options(agent, tools=[*options_of(agent)["tools"], *more])
 
 
+def only_reading(agent: Agent[R]) -> Agent[R]:
+    """Without the tools and members that may act, and with nothing to remember or learn."""
+    tools, team = (
+        [
+            one
+            for one in agent._options[option]
+            if not (one.acts if isinstance(one, Toolset) else acts(as_tool(one)))
+        ]
+        for option in ("tools", "team")
+    )
+    return with_options(agent, tools=tools, team=team, memory=None, experience=None)
+
+
 def options_of(agent: Agent[Any]) -> Mapping[str, Any]:
     return agent._options
 

@@ -8,7 +8,7 @@ from pydantic_core import from_json
 
 from ramify.agents.role import Notebook
 from ramify.agents.shelf import Shelf
-from ramify.errors import ModelError, PromptTooLong, ReplyTruncated, UsageError
+from ramify.errors import UsageError, is_an_outage
 from ramify.kernel.artifact import Artifact
 from ramify.kernel.concurrency import map as map_concurrently
 from ramify.kernel.errors import Rejected
@@ -21,9 +21,7 @@ R = TypeVar("R")
 
 def is_fatal(error: Exception) -> bool:
     """Whether it is for the person to mend: a mistake in the program, or a model that cannot be reached."""
-    return isinstance(error, UsageError | ModelError) and not isinstance(
-        error, PromptTooLong | ReplyTruncated
-    )
+    return isinstance(error, UsageError) or is_an_outage(error)
 
 
 async def outcome_of(call: Awaitable[R]) -> R | Exception:

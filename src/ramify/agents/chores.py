@@ -4,32 +4,32 @@ from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
+from ramify.errors import UsageError
+from ramify.kernel.live import Live
 from ramify.kernel.scope import current_place
 from ramify.kernel.task import Task
 
 R = TypeVar("R")
-
-_body: ContextVar[Callable[[], Awaitable[Any]]] = ContextVar("ramify_chore")
 
 
 class Chore:
     """A named node of the tree whose body is given at each call. `about` is what tells calls apart."""
 
     def __init__(self, name: str) -> None:
-        self._task: Task[[dict[str, Any]], Any] = Task(_perform, name=name)
+        self._task: Task[..., Any] = Task(_perform, name=name)
 
     async def __call__(self, body: Callable[[], Awaitable[R]], **about: Any) -> R:
-        token = _body.set(body)
-        try:
-            result: R = await self._task(about)
-            return result
-        finally:
-            _body.reset(token)
+        result: R = await self._task(about, body, about)
+        return result
 
 
-async def _perform(about: dict[str, Any]) -> Any:
+async def _perform(
+    about: dict[str, Any], body: Live[Callable[[], Awaitable[Any]]], meant: Live[object]
+) -> Any:
+    if about is not meant:
+        raise UsageError("a fork cannot change the inputs of this node. Edit its output, or a node below it.")
     rely_on_agents_above()
-    return await _body.get()()
+    return await body()
 
 
 agents_above: ContextVar[dict[str, str]] = ContextVar("ramify_agents_above")

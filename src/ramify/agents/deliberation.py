@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
-from ramify.agents.agent import Agent, options_of, with_options
+from ramify.agents.agent import Agent, only_reading, options_of, with_options
 from ramify.agents.briefing import as_data
 from ramify.agents.tree_search import tree_search
 from ramify.errors import UsageError
@@ -35,11 +35,12 @@ async def deliberate(
 ) -> R:
     """The agent proposes up to `breadth` next steps at a time, and answers from the best line that ends.
 
+    Most lines are thrown away, so only the answering agent has the tools that may act.
     `judge(goal, steps)` gives 0 to 1. By default the agent's model says how likely they are to be sound.
     """
     if breadth < 1 or depth < 1:
         raise UsageError(f"breadth and depth must be 1 or more, not {breadth!r} and {depth!r}.")
-    proposer: Agent[Any] = with_options(agent, output=str, checks=(), attempts=1)
+    proposer: Agent[Any] = with_options(only_reading(agent), output=str, checks=(), attempts=1)
 
     def has_ended(steps: Steps) -> bool:
         return len(steps) >= depth or any(last.rstrip(" .!*").endswith(_DONE) for last in steps[-1:])

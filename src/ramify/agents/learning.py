@@ -3,7 +3,6 @@
 A planner is shown insights and a like task's plan. A worker is shown insights and lessons about single steps.
 """
 
-import asyncio
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -14,7 +13,7 @@ from ramify.agents.briefing import briefing
 from ramify.agents.chores import Chore
 from ramify.agents.role import Assignment, Notebook, Role, Slip, WrittenPlan
 from ramify.journal.opening import open_store
-from ramify.kernel.context import after_checks, feedback, note, run_id
+from ramify.kernel.context import after_checks, feedback, note, off_the_loop, run_id
 from ramify.kernel.scope import current_place, digest
 from ramify.recall.chains.chain import Chain
 from ramify.recall.chains.composite import composite
@@ -57,7 +56,7 @@ class Learning:
 
     async def prepare(self, tools: Mapping[str, Tool], plans: bool) -> tuple[Assignment, Mapping[str, Tool]]:
         """The assignment with its lessons, and the tools with the composites that earlier runs call for."""
-        look_up = partial(asyncio.to_thread, self._look_up, plans, len(tools) > 1, may_learn(), run_id())
+        look_up = partial(off_the_loop, self._look_up, plans, len(tools) > 1, may_learn(), run_id())
         found = await _recall(look_up, scope=self._scope, goal=self._given.goal)
         lessons = [Lesson.model_validate(one) for one in found["lessons"]]
         taught = [lesson.text for lesson in reversed(lessons) if lesson.taught]
@@ -79,7 +78,7 @@ class Learning:
                 self._record(rejection is None, run_id())
 
         if may_learn():
-            await _learn(partial(asyncio.to_thread, record), passed=rejection is None, setting=self._setting)
+            await _learn(partial(off_the_loop, record), passed=rejection is None, setting=self._setting)
 
     def _look_up(self, plans: bool, has_tools: bool, learns: bool, run: str) -> dict[str, list[Any]]:
         goal, lessons, chains = self._given.goal, self._lessons, list[Chain]()

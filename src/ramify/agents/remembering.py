@@ -1,6 +1,5 @@
 """An agent's memory: what it is shown before it works, and what it keeps once its answer is accepted."""
 
-import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -11,7 +10,7 @@ from ramify.agents.chores import Chore
 from ramify.agents.role import Assignment, Role
 from ramify.agents.shelf import as_text
 from ramify.errors import UsageError
-from ramify.kernel.context import after_checks, note, now
+from ramify.kernel.context import after_checks, note, now, off_the_loop
 from ramify.models.protocol import is_small_model
 from ramify.recall.memory.recollection import within
 from ramify.recall.memory.scope import Memory, add_all
@@ -33,7 +32,7 @@ async def with_memories(
     room = _CHARACTERS * (1 if is_small_model(role.selected_model()) else 4)
 
     async def recall() -> dict[str, Any]:
-        text, shown = within(await asyncio.to_thread(memory.search, assignment.goal, _FOUND), room)
+        text, shown = within(await off_the_loop(memory.search, assignment.goal, _FOUND), room)
         note(f"memories: {len(shown)}")
         return {"text": text, "sources": [id for one in shown for id in one._behind]}
 
@@ -43,7 +42,7 @@ async def with_memories(
         if rejection is None:
             turns = _exchange(role, assignment.goal, answer, recalled["sources"])
             await _remember(
-                lambda: asyncio.to_thread(add_all, memory, turns),
+                lambda: off_the_loop(add_all, memory, turns),
                 scope=memory.scope,
                 turns=[turn.id for turn in turns],
             )

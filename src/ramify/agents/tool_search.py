@@ -1,6 +1,5 @@
 """For an agent with more tools than fit its prompt: the best few for its goal, and one tool for the rest."""
 
-import asyncio
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
@@ -11,7 +10,7 @@ from pydantic import JsonValue
 from ramify.agents.chores import Chore
 from ramify.agents.loop import converse
 from ramify.agents.role import Assignment, Role
-from ramify.kernel.context import grants, note
+from ramify.kernel.context import grants, note, off_the_loop
 from ramify.kernel.errors import Rejected
 from ramify.kernel.grants import Authority
 from ramify.models.protocol import ToolSpec, is_small_model
@@ -124,7 +123,7 @@ class _ToolSearch:
     async def find(self, query: str, limit: int) -> list[Tool]:
         async def search() -> list[list[JsonValue]]:
             note(query)
-            return [await asyncio.to_thread(one.search, query, limit, grants()) for one in self._stocks]
+            return [await off_the_loop(one.search, query, limit, grants()) for one in self._stocks]
 
         rankings = await _search(search, query=query, limit=limit)
         tools = [

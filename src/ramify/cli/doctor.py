@@ -9,8 +9,8 @@ from pathlib import Path
 from ramify.cli.flags import Subparsers, add_command
 from ramify.cli.output import print_json
 from ramify.errors import RamifyError
-from ramify.folders import cache_folder, home_folder
 from ramify.extras import EXTRAS, has_extra, install_command
+from ramify.folders import cache_folder, home_folder
 
 _LITTLE_SPACE = 500e6
 

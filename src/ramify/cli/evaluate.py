@@ -7,7 +7,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ramify.cli.flags import Subparsers, add_budget_flags, add_command, add_model_flag, budget_from, count
+from ramify.cli.flags import (
+    Subparsers,
+    add_budget_flags,
+    add_command,
+    add_model_flag,
+    add_sandbox_flag,
+    budget_from,
+    count,
+)
 from ramify.cli.output import print_json, print_notice, stdout_kept_clear
 from ramify.errors import UsageError
 from ramify.folders import absolute, home_folder
@@ -36,6 +44,7 @@ def add_parser(subparsers: Subparsers) -> None:
     parser.add_argument(
         "--at-least", type=_share, metavar="SCORE", help="fail only below this mean score, from 0 to 1"
     )
+    add_sandbox_flag(parser)
     add_budget_flags(parser, "Each is for one try at one case, which fails if it is spent.")
     parser.set_defaults(handler=_evaluate)
 

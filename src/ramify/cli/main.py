@@ -10,7 +10,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from ramify.cli.output import print_json, print_notice, result_object
 from ramify.errors import RamifyError, UsageError
@@ -26,6 +26,9 @@ _REST_OF_A_URL = re.compile(r"://.*?(?=['\"] (\(choose from|is not) [^@]*\Z|\Z)"
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)  # or each new flag could break a shortened old one
+
     def error(self, message: str) -> NoReturn:
         message = _REST_OF_A_URL.sub("://…", message)
         raise UsageError(f"{message}\nSee `{self.prog} --help`.")

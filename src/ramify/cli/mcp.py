@@ -2,7 +2,14 @@
 
 import argparse
 
-from ramify.cli.flags import Subparsers, add_budget_flags, add_model_flag, add_sandbox_flag, budget_from
+from ramify.cli.flags import (
+    Subparsers,
+    add_budget_flags,
+    add_model_flag,
+    add_sandbox_flag,
+    add_store_flag,
+    budget_from,
+)
 from ramify.extras import require_extra
 
 
@@ -31,6 +38,7 @@ def add_parser(subparsers: Subparsers) -> None:
     )
     add_model_flag(parser)
     add_sandbox_flag(parser)
+    add_store_flag(parser)
     add_budget_flags(parser)
     parser.set_defaults(handler=_serve)
 

@@ -35,7 +35,7 @@ def add_parser(subparsers: Subparsers) -> None:
     )
     add.add_argument("--model", help="have this model draw facts from them, in a process of its own")
     search = add_action("search", "find what is remembered about something", _search)
-    search.add_argument("query", metavar="QUERY")
+    search.add_argument("query", metavar="QUERY", help="what to look for")
     search.add_argument(
         "--limit", type=count, default=10, metavar="N", help="at most N results (default: 10)"
     )

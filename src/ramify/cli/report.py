@@ -35,7 +35,7 @@ _RAISED_BY_FLAG = {"tokens": "N", "cost": "DOLLARS", "seconds": "N", "calls": "N
 def launch_and_report(
     launch: "Launch", places: "Places | None", *, as_json: bool, budget: Budget | None = None
 ) -> int:
-    start = partial(run, launch.task, *launch.args, model=launch.model, budget=budget, labels=launch.labels)
+    start = partial(run, launch.task, *launch.args, model=launch.model, budget=budget, _labels=launch.labels)
     return _report(start, as_json, places)
 
 

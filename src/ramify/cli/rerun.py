@@ -8,6 +8,7 @@ from ramify.cli.flags import (
     add_command,
     add_model_flag,
     add_paths,
+    add_sandbox_flag,
     budget_from,
     iso_date,
     name_and_value,
@@ -36,6 +37,7 @@ def add_parser(subparsers: Subparsers) -> None:
         help="if a pipeline's inputs have drifted, mend its recipe and show the changes",
     )
     add_model_flag(parser)
+    add_sandbox_flag(parser)
     add_budget_flags(parser)
     parser.set_defaults(handler=_rerun)
 

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ramify.cli.evaluate import add_case_arguments
-from ramify.cli.flags import Subparsers, add_budget_flags, add_command, budget_from, count
+from ramify.cli.flags import Subparsers, add_budget_flags, add_command, add_sandbox_flag, budget_from, count
 from ramify.errors import UsageError
 from ramify.folders import absolute
 
@@ -16,6 +16,7 @@ def add_parser(subparsers: Subparsers) -> None:
     add_case_arguments(parser, "a YAML file, or an agent as module:object")
     parser.add_argument("--trials", type=count, default=8, metavar="N", help="edits to try (default: 8)")
     parser.add_argument("--out", metavar="FILE", help="write the diff here; its name ends in .diff or .patch")
+    add_sandbox_flag(parser)
     add_budget_flags(parser)
     parser.set_defaults(handler=_tune)
 

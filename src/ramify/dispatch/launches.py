@@ -12,8 +12,9 @@ from ramify.answer import Job, WebAccess
 from ramify.dispatch.job_tools import takes_job
 from ramify.dispatch.jobs import follow_up, refuse_bad_job
 from ramify.dispatch.places import Places
-from ramify.dispatch.teams import choose_team, load_team, team_argument
+from ramify.dispatch.teams import BY_FIT, choose_team, load_team, team_argument
 from ramify.errors import UsageError
+from ramify.goals import orders_writing
 from ramify.kernel.task import Task
 from ramify.services.urls import is_url, place
 
@@ -73,7 +74,7 @@ def launch_team(
             "a web page is not given as a path. Put its address in the goal, and allow the web with --web: "
             'ramify run "What does https://example.com/terms say of refunds?" --web'
         )
-    research = research or Research()
+    research, team = research or Research(), None if team == BY_FIT else team
     job = files.job(goal, places, mcp)
     job.depth, job.breadth, job.web = research.depth, research.breadth, research.web
     if after is not None:
@@ -84,6 +85,12 @@ def launch_team(
     if research.is_served:
         job.web = research.web
     refuse_bad_job(job)
+    has_a_source = team or job.paths or job.web or job.mcp or job.earlier
+    if not has_a_source and re.search(r"(?i)\bhttps?://\w", goal) and not orders_writing(goal):
+        raise UsageError(
+            "the goal names a web page, and Ramify reads the web only when it is allowed to. Add --web, "
+            "or save the page and give it as a file."
+        )
     labels = (
         _labels(job, places) | {"team": team or choose_team(job)} | ({} if team else {"chosen": "by fit"})
     )

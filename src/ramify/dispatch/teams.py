@@ -1,6 +1,7 @@
 """Finding a team: an installed one by its name, a YAML file, or any task as `module:object`."""
 
 import importlib
+import logging
 import sys
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -33,7 +34,11 @@ def offers(job: Job) -> dict[str, tuple[Task[..., Any], Fit]]:
     """The installed teams that could do some of the job, as the `fits(job)` in each one's module says."""
     found: dict[str, tuple[Task[..., Any], Fit]] = {}
     for name, address in sorted(installed_teams().items()):
-        team = load_task(name)
+        try:
+            team = load_task(name)
+        except UsageError as error:
+            logging.getLogger("ramify").warning("The team %s is left out: %s", name, error)
+            continue
         fits = getattr(sys.modules[address.partition(":")[0]], "fits", None)
         fit: Fit = fits(job) if fits else "part"
         if fit != "none":

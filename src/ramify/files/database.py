@@ -95,6 +95,11 @@ class Database:
             rows = (row for batch in chain([first], batches) for row in batch.rows)
             return write_result(first.columns, rows, folder, stem, self._files)
 
+    def refuse_inputs_among(self, targets: Sequence[Path]) -> None:
+        from ramify.files.export import refuse_inputs_among
+
+        refuse_inputs_among(targets, self._files)
+
     def save(self, sql: str, file: Path, *, seconds: float) -> None:
         """Writes a query's whole result as a Parquet file in the workspace. Raises `QueryError`."""
         partial = file.with_suffix(".partial")

@@ -27,9 +27,7 @@ def write_result(
     if not stem or Path(stem).name != stem:
         raise UsageError(f"{stem!r} cannot name a result. Give a file name with no folder in it.")
     targets = [folder / f"{stem}.csv", folder / f"{stem}.xlsx"]
-    for target in targets:
-        if target.exists() and any(path.exists() and target.samefile(path) for path in inputs):
-            raise UsageError(f"{target} is one of the input files. Write the result to another folder.")
+    refuse_inputs_among(targets, inputs)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".ramify-", dir=folder) as drafts:
@@ -43,6 +41,12 @@ def write_result(
             "and close the earlier result if it is open."
         ) from error
     return targets
+
+
+def refuse_inputs_among(targets: Sequence[Path], inputs: Sequence[Path]) -> None:
+    for target in targets:
+        if target.exists() and any(path.exists() and target.samefile(path) for path in inputs):
+            raise UsageError(f"{target} is one of the input files. Write the result to another folder.")
 
 
 def write_csv(columns: list[str], rows: Sequence[Sequence[object]], file: Path) -> None:

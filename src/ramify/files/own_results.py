@@ -14,6 +14,7 @@ from pathlib import Path, PurePosixPath
 RECORD = ".ramify-tables.json"
 REPORT_RECORD = ".ramify-report.json"
 """Apart, so that a report and a pipeline in one folder never replace each other's files."""
+_FORMAT = 1
 _STAMPED_BYTES = 2**20
 _DEEPEST = 3
 _NOTES_AND_CODE = (".md", ".toml", ".sql", ".py")
@@ -38,9 +39,10 @@ class Record:
         self.folder = folder.resolve()
         self.file = self.folder / name
         self.stamps: dict[str, str] = {}
-        with suppress(OSError, ValueError, AttributeError, RecursionError):
-            written = json.loads(self.file.read_bytes()).items()
-            self.stamps = {name: str(stamp) for name, stamp in written if _stays_inside(name)}
+        with suppress(OSError, ValueError, AttributeError, LookupError, TypeError, RecursionError):
+            written = json.loads(self.file.read_bytes())
+            stamps = written["files"].items() if written["format"] == _FORMAT else ()
+            self.stamps = {name: str(stamp) for name, stamp in stamps if _stays_inside(name)}
 
     def names(self) -> list[Path]:
         return list(map(Path, self.stamps))
@@ -48,13 +50,17 @@ class Record:
     def is_unchanged(self, name: Path) -> bool:
         file, stamp = self.folder / name, self.stamps.get(name.as_posix(), "")
         with suppress(OSError, ValueError):
-            status = file.stat()
-            if stamp.startswith(f"ramify-{status.st_size}-") and file.is_file() and file.resolve() == file:
-                # Earlier records stamped only the start of a file, so its time has to speak for the rest.
-                is_older = status.st_mtime_ns <= self.file.stat().st_mtime_ns
-                is_large = status.st_size > _STAMPED_BYTES
-                return (is_large and is_older and stamp == stamp_of(file)) or stamp == full_stamp_of(file)
+            if (
+                stamp.startswith(f"ramify-{file.stat().st_size}-")
+                and file.is_file()
+                and file.resolve() == file
+            ):
+                return stamp == full_stamp_of(file)
         return False
+
+
+def write_record(file: Path, stamps: dict[str, str]) -> None:
+    file.write_text(json.dumps({"format": _FORMAT, "files": stamps}))
 
 
 def own_results(files: list[Path]) -> set[Path]:

@@ -1,6 +1,5 @@
 """Putting files in a folder: all of them or none, and never over a file of someone else's."""
 
-import json
 import os
 import tempfile
 from collections.abc import Iterator
@@ -8,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ramify.errors import RamifyError, UsageError
-from ramify.files.own_results import RECORD, Record, full_stamp_of
+from ramify.files.own_results import RECORD, Record, full_stamp_of, write_record
 
 
 class Placing:
@@ -46,7 +45,7 @@ class Placing:
         stamps |= {
             name.as_posix(): full_stamp_of(folder / name) for name in kept if self.record.is_unchanged(name)
         }
-        (record := self._temporary / self.record.file.name).write_text(json.dumps(stamps))
+        write_record(record := self._temporary / self.record.file.name, stamps)
         for name in names:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
         moves = [(folder / name, self._temporary / f"earlier-{at}") for at, name in enumerate(self._removed)]

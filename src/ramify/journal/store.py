@@ -50,6 +50,12 @@ class RunRecord:
     inputs: dict[str, str]
     """The first task's arguments, as stored values."""
     labels: dict[str, str]
+    first_of_line: str | None = None
+    """For a fork, the id of the run that its line of forks began with."""
+
+    @property
+    def origin(self) -> str:
+        return self.first_of_line or self.id
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -135,6 +141,8 @@ class Store(Protocol):
 
 def find_run(store: Store, prefix: str) -> RunRecord:
     """The one run whose id starts with `prefix`."""
+    if not isinstance(prefix, str):
+        raise UsageError(f"a run is named by its id, as in run.id, not by a {type(prefix).__name__}.")
     found = store.records(prefix) if prefix.isalnum() else []
     if not found:
         raise UsageError(f"there is no run {prefix!r}. `ramify runs` lists them.")

@@ -26,11 +26,12 @@ if TYPE_CHECKING:
 
 
 class TaskCall:
-    __slots__ = ("_arguments", "_edited_result", "_guard", "_task")
+    __slots__ = ("_arguments", "_edited_result", "_guard", "_live", "_task")
 
     def __init__(self, task: "Task[..., Any]", arguments: inspect.BoundArguments) -> None:
         self._task = task
         self._arguments = arguments
+        self._live = {name: arguments.arguments.pop(name) for name in task.live}
         self._guard: GuardedCall | None = None
         self._edited_result: str | None = None
 
@@ -89,7 +90,7 @@ class TaskCall:
         if step.parent is not None and not step.pool.add_nodes(new):
             await step.reserve({"nodes": new})
             step.pool.settle({"nodes": new}, {"nodes": new})
-        if (placer := step.scope.run.placer) is not None and step.key not in history.edits:
+        if (placer := step.scope.run.placer) is not None and not self._live and step.key not in history.edits:
             return await placer.place(task, self._arguments.arguments, step, self.work)
         return await (self._try_until_accepted(step) if task.budget is None else self.work(step))
 
@@ -166,7 +167,7 @@ class TaskCall:
         token = place.set((scope, Lane()))
         try:
             if task.takes_keywords:
-                call = partial(task.function, **arguments.arguments)
+                call = partial(task.function, **arguments.arguments, **self._live)
             else:
                 call = partial(task.function, *arguments.args, **arguments.kwargs)
             if not task.is_async:

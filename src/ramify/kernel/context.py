@@ -5,12 +5,16 @@ import threading
 import time
 from collections.abc import Awaitable, Callable
 from datetime import datetime
-from typing import Any
+from functools import partial
+from typing import Any, ParamSpec, TypeVar
 
 from ramify.errors import UsageError
 from ramify.journal.events import Noted
 from ramify.kernel.grants import Authority
 from ramify.kernel.scope import current_place, digest
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def now() -> datetime:
@@ -46,9 +50,9 @@ def seconds_left() -> float:
 
 
 def random() -> float:
-    """A number from 0 up to 1. It differs from call to call and from run to run, but not in a replay."""
+    """A number from 0 up to 1. It differs by call and by run, but not in a replay or a fork."""
     scope, lane = current_place("ramify.random()")
-    return int(digest(scope.run.record.id, scope.next_key(lane, "random"))[:13], 16) / 16**13
+    return int(digest(scope.run.record.origin, scope.next_key(lane, "random"))[:13], 16) / 16**13
 
 
 def feedback() -> str | None:
@@ -83,12 +87,12 @@ def idempotency_key() -> str:
     scope, _ = current_place("ramify.idempotency_key()")
     if scope.step is None or scope.step.effect_key is None:
         raise UsageError("ramify.idempotency_key() works only in a @ramify.tool(effect='idempotent').")
-    return digest(scope.run.record.id, scope.step.effect_key)
+    return digest(scope.run.record.origin, scope.step.effect_key)
 
 
 def checking() -> bool:
     """False in a run whose checks are off, which is made only to measure what they are worth."""
-    return current_place("ramify.testing.checking()")[0].run.checking
+    return current_place("checking()")[0].run.checking
 
 
 def run_id() -> str:
@@ -101,3 +105,9 @@ def note(text: str) -> None:
     scope.refuse_if_abandoned(lane)
     if scope.step is not None:
         scope.run.add_event(Noted(time.time(), scope.step.key, " ".join(str(text).split())[:300]))
+
+
+async def off_the_loop(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Blocking work that is no step. It goes on one of the run's threads, which do not hold up an exit."""
+    scope, _ = current_place("off_the_loop()")
+    return await scope.run.executor.run(partial(function, *args, **kwargs))

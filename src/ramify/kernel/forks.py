@@ -28,7 +28,9 @@ async def create_fork(
     labels: Mapping[str, str],
 ) -> RunRecord:
     """`inputs` and `output` are JSON texts."""
-    fork = replace(source, id=secrets.token_hex(5), created=time.time(), labels=dict(labels))
+    fork = replace(
+        source, id=secrets.token_hex(5), created=time.time(), labels=dict(labels), first_of_line=source.origin
+    )
     artifacts: dict[str, bytes] = {}
     edit = ev.StepEdited(
         fork.created,

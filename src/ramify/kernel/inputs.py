@@ -8,7 +8,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Secret, SecretBytes, SecretStr
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from ramify.errors import UsageError
@@ -60,6 +60,8 @@ class Inputs:
             }
         if isinstance(value, Enum):
             return self._plain(value.value)
+        if isinstance(value, Secret | SecretStr | SecretBytes):
+            raise ValueError("it holds a secret")
         if isinstance(value, Iterator):
             raise ValueError("reading an iterator would use it up, so pass a list")
         return to_jsonable_python(value, bytes_mode="base64")

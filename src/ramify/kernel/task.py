@@ -14,6 +14,7 @@ from ramify.kernel.budget import Budget
 from ramify.kernel.checks import ResultCheck
 from ramify.kernel.conduct import Conduct, Effect
 from ramify.kernel.grants import Grants
+from ramify.kernel.live import live_among
 from ramify.kernel.registry import TASK_PREFIX, Definition, qualified_name, register
 from ramify.kernel.scope import current_place
 
@@ -59,6 +60,7 @@ class Task(Definition, Generic[P, R]):
             one.kind is one.POSITIONAL_OR_KEYWORD for one in parameters
         ) and not hasattr(function, "__wrapped__")
         self._defaults = {one.name: one.default for one in parameters} if self.takes_keywords else None
+        self.live = live_among(self.signature.parameters)
         self.is_async = inspect.iscoroutinefunction(function)
         self.checks = [ResultCheck(check, self.name, self.signature.parameters) for check in checks]
         self.attempts = attempts
@@ -208,6 +210,9 @@ def task(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     `budget` and `grants` limit it and all below it.
     Change `version` when something that Ramify cannot see has changed.
     """
+    if unknown := options.keys() - {"checks", "attempts", "timeout", "budget", "grants", "version", "name"}:
+        cure = "Use @ramify.tool" if min(unknown) in Conduct.__dataclass_fields__ else "Check its spelling"
+        raise UsageError(f"a task takes no {min(unknown)!r}. {cure}.")
     return functools.partial(Task, **options) if function is None else Task(function, **options)
 
 

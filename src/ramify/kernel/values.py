@@ -10,9 +10,11 @@ from ramify.errors import UsageError
 T = TypeVar("T")
 
 _LOSSLESS = ConfigDict(ser_json_inf_nan="constants", ser_json_bytes="base64", val_json_bytes="base64")
+_MASKED = '"**********"'
+"""How Pydantic writes a `SecretStr`."""
 WHAT_VALUES_ARE = (
     "A value must be something that Pydantic can write as JSON, or a ramify.Artifact. "
-    "Clients and connections belong in deps."
+    "Clients, connections and secrets belong in deps."
 )
 
 
@@ -46,6 +48,10 @@ class Codec(Generic[T]):
             text, copy = written.decode(), adapter.validator.validate_json(written)
         except (PydanticSerializationError, ValidationError) as error:
             raise self._mismatch(value, error) from None
+        if _MASKED in text and "Secret" in repr(copy) and copy != value:
+            raise UsageError(
+                f"{self._subject} holds a secret, which the journal would lose. {WHAT_VALUES_ARE}"
+            )
         if self._undeclared and "NaN" not in text and copy != value:
             raise UsageError(
                 f"{self._subject} is a {type(value).__name__} that would not come back from JSON as it was. "

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ramify.errors import ModelError, UsageError
+from ramify.extras import require_extra
 from ramify.models.local.cores import usable_cores
 from ramify.models.weights.name import ENCODER, HubName
 from ramify.models.weights.store import ensure_weights
-from ramify.extras import require_extra
 
 Job = Literal["embed", "rerank"]
 

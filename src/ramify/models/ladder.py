@@ -4,7 +4,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
-from ramify.errors import ModelError, PromptTooLong, UsageError
+from ramify.errors import ModelError, UsageError, is_an_outage
 from ramify.kernel.escalation import level_of, note_own_work
 from ramify.kernel.scope import Scope
 from ramify.models.protocol import Bound, Choice, Message, Model, Reply, Request, takes_images
@@ -74,8 +74,8 @@ class Ladder:
                 return await call(rung)
             except ModelError as error:
                 failures.append(error)
-                if not isinstance(error, PromptTooLong):
+                if is_an_outage(error):
                     self._down_until[rung.name] = time.monotonic() + _DOWN_FOR
-        if len(failures) == 1 or isinstance(failures[-1], PromptTooLong):
+        if len(failures) == 1 or not is_an_outage(failures[-1]):
             raise failures[-1]
         raise ModelError("\n".join(["no model of the ladder could answer.", *map(str, failures)]))

@@ -5,8 +5,8 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from ramify.errors import ModelError
-from ramify.models.weights.name import EMBEDDER, RERANKER
 from ramify.extras import has_extra, install_command
+from ramify.models.weights.name import EMBEDDER, RERANKER
 
 if TYPE_CHECKING:
     from ramify.models.encoder import Encoder, Job

@@ -25,7 +25,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 
 
 def read_recipe(path: Path) -> Recipe:
-    """Raises `UsageError`."""
+    """A recipe of one query. Raises `UsageError`."""
     recipe = read_fields(path, _KIND, Recipe)
     recipe.sql = recipe.sql.strip()
     return recipe

@@ -5,18 +5,17 @@ from typing import Literal
 
 from ramify.answer import Answer, Job
 from ramify.errors import UsageError
+from ramify.extras import require_extra
 from ramify.files import open_tables
 from ramify.folders import home_folder
-from ramify.kernel.context import now, run_id
+from ramify.kernel.context import now, off_the_loop, run_id
 from ramify.kernel.task import task
 from ramify.recipes.pipelines import Pipeline, read_pipeline, run_pipeline
 from ramify.recipes.pipelines.runner import TRY_REPAIR
-from ramify.recipes.pipelines.workshop import off_the_loop
 from ramify.recipes.prediction.recipe import KIND, Predictor, read_predictor
 from ramify.recipes.recipe import Recipe
 from ramify.recipes.recipe_file import RECIPE_NAME, kind_of_recipe, read_recipe
 from ramify.recipes.runner import run_recipe
-from ramify.extras import require_extra
 
 
 def read_any(file: Path) -> Recipe | Pipeline | Predictor:

@@ -8,6 +8,7 @@ from types import MappingProxyType
 
 from ramify.answer import Answer, Check, Evidence, ResultTable
 from ramify.files import Database, QueryError, Rows, Table
+from ramify.files.placing import placing
 from ramify.recipes.checks.conditions import check_conditions
 from ramify.recipes.checks.literals import check_literals
 from ramify.recipes.checks.ranking import rank
@@ -78,12 +79,10 @@ def run_recipe(
     if ranking is not None and ranking.lines:
         evidence.insert(0, Evidence(kind="ranking", text="\n".join(ranking.lines)))
     warnings = [*suspicions(query, rows, ranking), *_cut(rows, out), *template_warnings, *warnings]
-    files = [] if out is None else database.export(fit.sql, None, out, "result")
-    copies = [] if out is None or keep_recipe else [out / RECIPE_NAME]
-    files += copies
-    copies += [] if save_as is None else [save_as]
-    for path in copies:
-        write_recipe(recipe, path)
+    files = [] if out is None else _write_out(database, fit.sql, None if keep_recipe else recipe, out)
+    if save_as is not None:
+        write_recipe(recipe, save_as)
+    written = next((file for file in files if file.name == RECIPE_NAME), save_as)
     return Answer(
         text=text,
         table=ResultTable(columns=rows.columns, rows=rows.rows),
@@ -91,8 +90,18 @@ def run_recipe(
         checks=checks,
         warnings=list(dict.fromkeys(warnings)),
         files=[str(path) for path in files],
-        recipe=str(copies[0]) if copies else None,
+        recipe=None if written is None else str(written),
     )
+
+
+def _write_out(database: Database, sql: str, recipe: Recipe | None, out: Path) -> list[Path]:
+    with placing(out) as place:
+        drafts = database.export(sql, None, place.drafts, "result")
+        if recipe is not None:
+            write_recipe(recipe, draft := place.draft(Path(RECIPE_NAME)))
+            drafts.append(draft)
+        database.refuse_inputs_among(files := [out / draft.name for draft in drafts])
+    return files
 
 
 def _described(table: Table) -> str:

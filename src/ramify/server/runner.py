@@ -149,7 +149,7 @@ def _upload_of(run: str | None) -> str | None:
 
 def _beginning(launch: Launch, upload: str | None) -> Begin:
     labels = launch.labels | ({uploads.LABEL: upload} if upload else {})
-    return partial(arun, launch.task, *launch.args, model=launch.model, labels=labels)
+    return partial(arun, launch.task, *launch.args, model=launch.model, _labels=labels)
 
 
 def _resumption(run: str, order: Resume, places: Places) -> Begin:

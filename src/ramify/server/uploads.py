@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ramify.errors import UsageError
 from ramify.server.errors import NotFound, TooLarge
-from ramify.server.marks import server_folder
+from ramify.server.marks import folder_for_the_store
 
 LABEL = "upload"
 """Under this a run has the id of the upload that it reads."""
@@ -25,12 +25,12 @@ _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.I)
 
 def new_upload() -> str:
     upload = secrets.token_hex(8)
-    (server_folder("uploads") / upload).mkdir()
+    (folder_for_the_store("uploads") / upload).mkdir()
     return upload
 
 
 def folder_of(upload: str) -> Path:
-    folder = server_folder("uploads") / upload
+    folder = folder_for_the_store("uploads") / upload
     if not _ID.fullmatch(upload) or not folder.is_dir():
         raise NotFound("there is no such upload. Add the files again.")
     return folder
@@ -50,7 +50,7 @@ async def receive(upload: str, name: str, content: AsyncIterable[bytes], declare
     """The file appears whole or not at all."""
     file = _file_in(upload, name)
     room = _refuse_past_limits(upload, name, declared_size)
-    with tempfile.TemporaryDirectory(dir=server_folder("uploads"), prefix=".") as staging:
+    with tempfile.TemporaryDirectory(dir=folder_for_the_store("uploads"), prefix=".") as staging:
         arriving, size = Path(staging, "file"), 0
         try:
             with arriving.open("wb") as stream:
@@ -75,7 +75,7 @@ def remove(upload: str, name: str) -> None:
 
 
 def remove_unused(used: Collection[str]) -> None:
-    for folder in server_folder("uploads").iterdir():
+    for folder in folder_for_the_store("uploads").iterdir():
         if folder.name not in used and folder.stat().st_mtime < time.time() - _DAYS_UNUSED * 86400:
             shutil.rmtree(folder, ignore_errors=True)
 

@@ -7,8 +7,8 @@ from typing import Literal
 from urllib.parse import quote, unquote
 
 from ramify.errors import UsageError
-from ramify.folders import absolute
 from ramify.extras import require_extra
+from ramify.folders import absolute
 
 Kind = Literal["postgresql", "s3"]
 

@@ -6,12 +6,12 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from ramify.extras import require_extra
 from ramify.journal.events import Event
 from ramify.kernel.failures import describe
 from ramify.kernel.live_run import Listener
 from ramify.kernel.runner import RunOptions
 from ramify.telemetry.settings import read_settings, warn_once
-from ramify.extras import require_extra
 
 if TYPE_CHECKING:
     from ramify.telemetry.sender import Sender

@@ -7,7 +7,7 @@ from typing import Any
 
 from ramify.agents.calling import is_fatal
 from ramify.answer import Answer, Job
-from ramify.errors import ModelError, UsageError
+from ramify.errors import UsageError, is_an_outage
 from ramify.journal.opening import open_store
 from ramify.journal.store import read_stored
 from ramify.kernel.blocking import wait_for
@@ -105,7 +105,7 @@ def inject_faults(
             saboteur = _Saboteur(fault, f"{seed} {fault} {number}", goals)
             heard = [call for call in watcher.calls if agents is None or call.agent in agents]
             faulty = run(case, saboteur, fault) if _has_result(clean) and saboteur.aim(heard) else None
-            if faulty is not None and isinstance(faulty.error, ModelError) and is_fatal(faulty.error):
+            if faulty is not None and faulty.error and is_an_outage(faulty.error):
                 raise faulty.error  # an outage is nothing that the team caught
             if faulty is None or not saboteur.change:
                 injections.append(Injection(fault, number, "not injected"))

@@ -1,9 +1,13 @@
+import asyncio
 import gzip
 import socket
 
 import pytest
 
 import ramify
+from ramify.dispatch.forking import fork
+from ramify.journal.opening import open_store
+from ramify.journal.store import find_run
 from ramify.testing import ScriptedModel, tool_call
 from ramify.tools import web
 from ramify.tools.openapi.errors import ApiFailed
@@ -127,3 +131,21 @@ def test_a_plan_uploads_the_file_that_another_tool_made(server, shop):
     agent = ramify.Agent("clerk", "Files charts.", tools=[draw, upload], plan=True)
     ramify.run(agent, "File a chart.", model=ScriptedModel(["```python\nsent = act(draw())\n```", "Done."]))
     assert (server.requests[0].headers["content-type"], server.requests[0].body) == ("image/png", b"\x89PNG")
+
+
+def test_a_fork_sends_the_arguments_as_edited_and_only_to_the_same_address(server, store):
+    clerk = ramify.Agent("clerk", "You tidy.", tools=[OpenApi(store)])
+    model = ScriptedModel(
+        lambda request: "Done." if request.messages[-1].role == "tool" else tool_call("remove", id=7)
+    )
+    run = ramify.run(clerk, "Remove it.", model=model)
+    [key] = [node.key for node in run.tree.walk() if node.name == "remove"]
+
+    def forked(**inputs):
+        with open_store() as journal:
+            record = asyncio.run(fork(journal, find_run(journal, run.id), key, inputs, None))
+        return ramify.resume(record.id, clerk, model=model, check=False)
+
+    assert forked(arguments='{"id": 8}').status == "done"
+    assert "not its method or address" in str(forked(method="GET").error)
+    assert [request.target for request in server.requests] == ["/things/7", "/things/8"]

@@ -9,9 +9,9 @@ from ramify.agents.remote.address import Address
 from ramify.agents.remote.call import call
 from ramify.agents.remote.member import DescribedByCard
 from ramify.errors import UsageError
+from ramify.extras import require_extra
 from ramify.kernel.task import Task
 from ramify.tools.functions import UNLISTED
-from ramify.extras import require_extra
 
 
 class RemoteAgent(Task[..., str]):

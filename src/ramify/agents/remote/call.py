@@ -2,7 +2,7 @@
 
 from ramify.agents.remote.address import Address
 from ramify.agents.remote.errors import RemoteFailed
-from ramify.agents.remote.exchanges import Link, answer, current_link, send, wait
+from ramify.agents.remote.exchanges import Link, answer, send, wait
 from ramify.agents.remote.standing import Standing
 from ramify.harmless import harmless
 from ramify.kernel.context import grants
@@ -13,7 +13,7 @@ _LONGEST_QUOTE = 4000
 
 async def call(address: Address, goal: str) -> str:
     grants().require_host(address.url)
-    token = current_link.set(link := Link(address))
+    link = Link(address)
     try:
         while (ended := await _see_through(link, address.url, goal)) is None:
             pass
@@ -23,7 +23,6 @@ async def call(address: Address, goal: str) -> str:
         await link.give_up()
         raise
     finally:
-        current_link.reset(token)
         await link.close()
     if ended.state != "done":
         raise RemoteFailed(f"the agent at {address.url} {_quoted(ended.text)}")
@@ -33,18 +32,18 @@ async def call(address: Address, goal: str) -> str:
 async def _see_through(link: Link, url: str, goal: str) -> Standing | None:
     """None for a remote task that came to nothing before this resume, so that a new one is due."""
     at_first = at_last = link.requests
-    standing = await send(url, goal)
+    standing = await send(url, goal, link)
     is_inherited = link.requests == at_first
     while standing.state in ("working", "asking"):
         link.task, at_last = standing.task, link.requests
         if standing.state == "working":
-            standing = await wait(url, standing.task)
+            standing = await wait(url, standing.task, link)
         else:
             question = _quoted(standing.text.removesuffix(f" [{'/'.join(standing.options)}]"))
             said = await consult(
                 question or "It needs more input.", standing.options, person=standing.is_for_a_person
             )
-            standing = await answer(url, standing, said)
+            standing = await answer(url, standing, said, link)
     link.task = ""
     is_old_news = link.requests == at_last or (is_inherited and standing.state == "cancelled")
     return None if is_old_news and standing.state != "done" else standing

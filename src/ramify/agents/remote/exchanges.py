@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from contextvars import ContextVar
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,6 +10,7 @@ from ramify.agents.remote.errors import Unreachable
 from ramify.agents.remote.standing import Standing
 from ramify.errors import RamifyError
 from ramify.kernel.context import grants, note
+from ramify.kernel.live import Live
 from ramify.kernel.mailbox import STOPPED
 from ramify.kernel.scope import current_place, digest
 from ramify.kernel.task import task
@@ -75,23 +75,18 @@ class Link:
             await self._connection.close()
 
 
-current_link: ContextVar[Link] = ContextVar("ramify_remote_link")
+@task
+async def send(url: str, goal: str, link: Live[Link]) -> Standing:
+    return await link.send(goal)
 
 
 @task
-async def send(url: str, goal: str) -> Standing:
-    return await current_link.get().send(goal)
-
-
-@task
-async def wait(url: str, task: str) -> Standing:
-    link = current_link.get()
+async def wait(url: str, task: str, link: Live[Link]) -> Standing:
     return await _settled(link, await link.look(), None)
 
 
 @task
-async def answer(url: str, asked: Standing, text: str) -> Standing:
-    link = current_link.get()
+async def answer(url: str, asked: Standing, text: str, link: Live[Link]) -> Standing:
     standing = await link.look()
     if standing.asks_as(asked):  # after a crash it may have had the answer, and be at its next question
         standing = await link.send(text, asked)

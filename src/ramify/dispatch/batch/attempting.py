@@ -11,7 +11,7 @@ from ramify.answer import Job
 from ramify.dispatch.answers import read_answer
 from ramify.dispatch.results import Result, result_of
 from ramify.dispatch.teams import BY_FIT, choose_team, load_team, team_argument
-from ramify.errors import ModelError, PromptTooLong, RamifyError, ReplyTruncated
+from ramify.errors import RamifyError, is_an_outage
 from ramify.journal.opening import open_store
 from ramify.journal.store import JournalError, find_run
 from ramify.journal.summary import summarise
@@ -63,10 +63,7 @@ async def attempt(peer: object, setup: Setup, run_id: str, job: Job) -> Outcome:
         "output": None if read_answer(output) else output,
         "error": None if summary.output else result.answer,
     }
-    is_an_outage = isinstance(run.error, ModelError) and not isinstance(
-        run.error, PromptTooLong | ReplyTruncated
-    )
-    return Outcome(result.model_dump(mode="json") | own, is_an_outage)
+    return Outcome(result.model_dump(mode="json") | own, is_an_outage(run.error))
 
 
 def failure(reason: str) -> Outcome:

@@ -15,10 +15,10 @@ import time
 from contextlib import suppress
 
 from ramify.errors import RamifyError
+from ramify.extras import require_extra
 from ramify.files.documents.document import Document, UnreadableDocument
 from ramify.files.documents.parsing import OVER_MEMORY, parse
 from ramify.files.isolation import _resident_bytes
-from ramify.extras import require_extra
 
 _SECONDS = 120.0
 _MEMORY_BYTES = 2 * 2**30

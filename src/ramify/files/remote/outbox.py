@@ -53,7 +53,7 @@ def publish(outbox: Path, url: Url) -> list[str]:
         for file in files:
             if file.suffix in TABLE_SUFFIXES:
                 file.unlink()
-        receipt = {"url": str(url), "places": places, "left": _stamps(_files(outbox))}
+        receipt = {"format": 1, "url": str(url), "places": places, "left": _stamps(_files(outbox))}
         (outbox / _RECEIPT).write_text(json.dumps(receipt))
     except OSError as error:
         raise RamifyError(f"the results are in {url}, but {outbox} cannot be cleared: {error}") from None

@@ -40,7 +40,7 @@ def review(history: History, turns: Sequence[Turn], model: Model) -> dict[Turn, 
     if not asked:
         return {}
     labels = {"goal": f"Review the steps of run {history.summary.record.id}"}
-    odds = run(_review_steps, [question for _, question in asked], model=model, labels=labels).output
+    odds = run(_review_steps, [question for _, question in asked], model=model, _labels=labels).output
     return {turn: wrong for (turn, _), wrong in zip(asked, odds, strict=True)}
 
 

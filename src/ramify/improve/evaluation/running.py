@@ -9,11 +9,10 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from ramify.agents.calling import is_fatal
 from ramify.answer import Answer, Job
 from ramify.dispatch.answers import recorded_answer
 from ramify.dispatch.teams import BY_FIT, choose_team, load_team, team_argument
-from ramify.errors import ModelError, UsageError
+from ramify.errors import UsageError, is_an_outage
 from ramify.folders import cache_folder
 from ramify.improve.evaluation.cases import Case
 from ramify.improve.evaluation.results import (
@@ -130,11 +129,11 @@ class Evaluation:
                 labels = {"goal": case.goal, "eval": self.file.name, "case": case.id}
                 labels |= {"team": name} if name else {}
                 argument = team_argument(team, job)
-                ran = await arun(team, argument, budget=self.budget, labels=labels, check=False, **options)
+                ran = await arun(team, argument, budget=self.budget, _labels=labels, check=False, **options)
             else:
                 ran = await aresume(summary.record.id, team, check=False, **options)
             error = ran.error
-            if error and (ran.status == "interrupted" or (isinstance(error, ModelError) and is_fatal(error))):
+            if error and (ran.status == "interrupted" or is_an_outage(error)):
                 raise error  # an outage is no failure of the team's
             if isinstance(error, UsageError):  # its cure, such as setting a key, may change no digest
                 attempt.asked = ""
@@ -164,7 +163,7 @@ class Evaluation:
             return await score_of(answer, case, self.scorer)
 
         labels = {"goal": f"Score case {case.id}", "scoring": self.file.name}
-        return (await arun(scoring, answer, case, model=self.model, labels=labels, on_question=None)).output
+        return (await arun(scoring, answer, case, model=self.model, _labels=labels, on_question=None)).output
 
     def _keep(self, attempt: Attempt) -> None:
         self._lines[attempt.case, attempt.repeat] = attempt

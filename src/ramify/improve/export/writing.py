@@ -1,13 +1,12 @@
 """Writing an export whole or not at all, and over nothing but an earlier one."""
 
-import json
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from ramify.errors import UsageError
-from ramify.files.own_results import Record, full_stamp_of
+from ramify.files.own_results import Record, full_stamp_of, write_record
 
 _RECORD = ".ramify-exports.json"
 
@@ -26,7 +25,7 @@ def write_lines(lines: Iterable[str], file: Path) -> None:
             stream.writelines(lines)
         if draft.stat().st_size:
             draft.replace(file)
-            record.file.write_text(json.dumps(record.stamps | {file.name: full_stamp_of(file)}))
+            write_record(record.file, record.stamps | {file.name: full_stamp_of(file)})
     except OSError as error:
         raise UsageError(f"cannot write {file}: {error.strerror}. Name another file.") from None
     finally:

@@ -9,7 +9,7 @@ from pydantic_ai.exceptions import ModelEmptyResponseError
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.usage import RequestUsage
 
-from ramify.errors import ModelError
+from ramify.errors import RequestRefused
 from ramify.models.hosted import failures
 from ramify.models.hosted.clients import build_client
 from ramify.models.hosted.dialect import SCHEMA, Dialect
@@ -59,7 +59,9 @@ class Connection:
         message = read_response(response, self._endpoint.name)
         usage = self._measure(response.usage, request, message)
         if response.finish_reason == "content_filter" and not message.content:
-            raise ModelError(f"{self._endpoint.name} declined to answer. Reword it, or use another model.")
+            raise RequestRefused(
+                f"{self._endpoint.name} declined to answer. Reword it, or use another model."
+            )
         stops = [message.content.index(stop) for stop in request.stop if stop and stop in message.content]
         if stops:  # not every model takes stop sequences
             message.content = message.content[: min(stops)]

@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ramify.errors import ModelError, UsageError
+from ramify.extras import require_extra
 from ramify.models.hosted.endpoint import Endpoint
 from ramify.models.hosted.network_loop import run_on_network_loop
 from ramify.models.hosted.options import Options
 from ramify.models.protocol import Bound, Choice, Message, Reply, Request
-from ramify.extras import require_extra
 
 if TYPE_CHECKING:
     from ramify.models.hosted.connection import Connection

@@ -6,7 +6,7 @@ import json
 import re
 from typing import Any
 
-from ramify.errors import ModelError
+from ramify.errors import RequestRefused
 from ramify.models.local.bundle import Bundle
 from ramify.models.local.relaxing import holdable
 from ramify.models.protocol import Message, Request, ToolCall, ToolSpec
@@ -125,7 +125,7 @@ def _opening_object(text: str) -> tuple[dict[str, Any], int]:
         match json.JSONDecoder(strict=False).raw_decode(text):
             case ({"tool": str()} | {"answer": _}) as reply, end:
                 return reply, end
-    raise ModelError(
+    raise RequestRefused(
         "The embedded model could not be held to the schemas of its tools, and wrote neither a call nor an "
         "answer. Give it fewer or simpler tools, or use a hosted model."
     )

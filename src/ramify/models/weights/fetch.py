@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from ramify.errors import ModelError, UsageError
+from ramify.extras import require_extra
 from ramify.models.weights import hub
 from ramify.models.weights.convert import QUANTISATIONS, check_convertible, convert, estimate_size
 from ramify.models.weights.encoder_graph import POOLING, check_encoder, convert_encoder
 from ramify.models.weights.name import DEFAULT_REPOSITORY, ENCODER, HubName
 from ramify.models.weights.progress import announce, format_size, show_progress
-from ramify.extras import require_extra
 
 DEFAULT_QUANTISATION = "Q4_0"
 """For a name that gives none. A ready file may be the K-quant of as many bits."""

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from pydantic import JsonValue
 
 from ramify.errors import UsageError
+from ramify.kernel.context import off_the_loop
 from ramify.kernel.errors import Denied, Rejected
 from ramify.kernel.grants import Authority
 from ramify.models.protocol import ToolSpec
@@ -109,7 +110,7 @@ class CatalogueTools:
 
         async with self._opening:
             if card.source not in self._apis:
-                api = await asyncio.to_thread(OpenApi, card.source, approval=self._approval)
+                api = await off_the_loop(OpenApi, card.source, approval=self._approval)
                 tools = await self._opened.enter_async_context(api.open())
                 self._apis[card.source] = {tool.spec.name: tool for tool in tools}
         if card.tool not in self._apis[card.source]:

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from ramify.errors import RamifyError, UsageError
+from ramify.extras import require_extra
 from ramify.kernel.blocking import wait_for
 from ramify.recall.catalogue.cards import Card, Contents, Owner
 from ramify.tools.mcp.config import Server, read_each_server
 from ramify.tools.mcp.toolset import tools_of
-from ramify.extras import require_extra
 
 _AT_ONCE = 4
 

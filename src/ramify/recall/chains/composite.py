@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Mapping
-from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
@@ -11,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 
 from ramify.kernel.artifact import Artifact
 from ramify.kernel.errors import Rejected
+from ramify.kernel.live import Live
 from ramify.kernel.scope import digest
 from ramify.kernel.task import Task
 from ramify.models.protocol import ToolSpec
@@ -69,12 +69,8 @@ class _Composite:
 
     async def call(self, arguments: Mapping[str, JsonValue]) -> JsonValue:
         self._refuse_misfits(arguments)
-        token = _running.set(self)
-        try:
-            steps = digest(*(step.model_dump_json() for step in self._chain.steps))
-            outcome = await _step_for(self._chain.name)(dict(arguments), steps)
-        finally:
-            _running.reset(token)
+        steps = digest(*(step.model_dump_json() for step in self._chain.steps))
+        outcome = await _step_for(self._chain.name)(dict(arguments), steps, self)
         return WithFiles(outcome.results, outcome.files) if outcome.files else outcome.results
 
     async def perform(self, arguments: Mapping[str, JsonValue]) -> _Outcome:
@@ -129,16 +125,13 @@ class _Composite:
         return "\n".join(lines)
 
 
-_running: ContextVar[_Composite] = ContextVar("ramify_composite")
-
-
-async def _perform(arguments: dict[str, Any], steps: str) -> _Outcome:
+async def _perform(arguments: dict[str, Any], steps: str, composite: Live[_Composite]) -> _Outcome:
     """`steps` tells two chains of one name apart."""
-    return await _running.get().perform(arguments)
+    return await composite.perform(arguments)
 
 
 @cache
-def _step_for(name: str) -> Task[[dict[str, Any], str], _Outcome]:
+def _step_for(name: str) -> Task[[dict[str, Any], str, _Composite], _Outcome]:
     return Task(_perform, name=name)
 
 

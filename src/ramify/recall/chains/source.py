@@ -41,7 +41,7 @@ def source_of(chain: Chain, function: str, description: str, origins: Origins, *
     blocks = [
         [docstring("A Ramify skill, made from recorded tool calls. It uses no model, and you may edit it.")],
         [*standard, "from typing import Any"],
-        ["import ramify", f"from ramify.recall.chains import {'acting, ' * acts}open_tools"],
+        ["import ramify", f"from ramify.skills import {'acting, ' * acts}open_tools"],
         [*(f"sys.path.append({literal(folder)})" for folder in origins.folders), *imports],
         [
             *(f"# To do: add the function or the toolset that has {tool}." for tool in origins.missing),

@@ -33,7 +33,7 @@ async def read_unread(index: Index, model: "str | Model | None", on_event: Liste
             return 0
         index.set("was read", 1)
         labels = {_LABEL: str(index.path)}
-        return (await arun(extract, model=model, deps=index, labels=labels, on_event=on_event)).output
+        return (await arun(extract, model=model, deps=index, _labels=labels, on_event=on_event)).output
     finally:
         delete_runs(index)
         lock.release()

@@ -15,6 +15,7 @@ from sqlglot import exp
 
 from ramify.answer import Check
 from ramify.errors import UsageError
+from ramify.extras import require_extra
 from ramify.files import Database, QueryError, Rows, Table
 from ramify.files.engine import first_line, identifier
 from ramify.kernel.errors import Rejected
@@ -35,7 +36,6 @@ from ramify.recipes.pipelines.python_steps import MEMORY_MB, STANDALONE, Sandbox
 from ramify.recipes.pipelines.rules import python_table, queries, reasons, rules
 from ramify.recipes.pipelines.sparing import Stage, stages_among
 from ramify.recipes.query import Query, parse, tables_named, with_tables
-from ramify.extras import require_extra
 
 SECONDS = 3600
 _FAULTS_SHOWN = 4

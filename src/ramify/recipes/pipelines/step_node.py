@@ -2,13 +2,13 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from contextvars import ContextVar
 
 from pydantic import BaseModel
 
 from ramify.answer import Check
 from ramify.errors import UsageError
 from ramify.kernel.errors import Rejected
+from ramify.kernel.live import Live
 from ramify.kernel.task import task
 from ramify.recipes.pipelines.builder import Builder, Outcome
 from ramify.recipes.pipelines.completing import tables_read
@@ -19,10 +19,6 @@ class Built(BaseModel):
     check: Check
     rows: int = 0
     rejected: int = 0
-
-
-_work: ContextVar[Callable[[tuple[object, ...]], Awaitable[Built]]] = ContextVar("work")
-"""An open database cannot be a task's argument."""
 
 
 async def as_a_node(step: Step, builder: Builder, build: Callable[[], Awaitable[Outcome]]) -> Outcome:
@@ -42,12 +38,8 @@ async def as_a_node(step: Step, builder: Builder, build: Callable[[], Awaitable[
         rows = builder.tables[step.name].row_count
         return Built(check=outcome.check, rows=rows, rejected=builder.rejected(step))
 
-    token = _work.set(work)
-    try:
-        with suppress(Rejected):
-            await _step(*shown)
-    finally:
-        _work.reset(token)
+    with suppress(Rejected):
+        await _step(*shown, work)
     # On a resume the node is replayed, but the later steps still need its table.
     return outcomes[0] if outcomes else await build()
 
@@ -59,6 +51,12 @@ def contract(built: Built) -> str:
 
 
 @task(name="step", checks=[contract])
-async def _step(table: str, reads: dict[str, int], sql: str, python: str) -> Built:
+async def _step(
+    table: str,
+    reads: dict[str, int],
+    sql: str,
+    python: str,
+    work: Live[Callable[[tuple[object, ...]], Awaitable[Built]]],
+) -> Built:
     """`reads` has the rows of each table that it reads."""
-    return await _work.get()((table, reads, sql, python))
+    return await work((table, reads, sql, python))

@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import ParamSpec, Self, TypeVar
 
@@ -15,7 +14,7 @@ import filelock
 from ramify.files import open_tables
 from ramify.files.own_results import Record
 from ramify.folders import cache_folder
-from ramify.kernel.scope import current_place
+from ramify.kernel.context import off_the_loop
 from ramify.recipes.pipelines.builder import SECONDS, Builder
 from ramify.recipes.pipelines.pipeline import Pipeline
 
@@ -24,12 +23,6 @@ T = TypeVar("T")
 
 _IDLE_SECONDS = 30 * 24 * 3600
 _TIDYING_SECONDS = 2
-
-
-async def off_the_loop(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """On one of the run's threads, which do not hold up an exit."""
-    scope, _ = current_place("a recipe")
-    return await scope.run.executor.run(partial(function, *args, **kwargs))
 
 
 @contextmanager

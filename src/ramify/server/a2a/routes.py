@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from fastapi import APIRouter, Request, Response
 
+from ramify.extras import require_extra
 from ramify.server.a2a.offer import Offer
 from ramify.server.services import Services
-from ramify.extras import require_extra
 
 if TYPE_CHECKING:
     from ramify.server.a2a.door import Door

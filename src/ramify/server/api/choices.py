@@ -29,7 +29,7 @@ class Choices(View):
     """What the server was started with."""
 
 
-@router.get("/api/choices")
+@router.get("/api/choices", include_in_schema=False)
 async def get_choices(served: Served) -> Choices:
     names = [hosted.name if (hosted := Endpoint.parse(rung.strip())) else rung for rung in rungs_in(None)]
     return Choices(

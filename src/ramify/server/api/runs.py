@@ -40,7 +40,7 @@ async def get_result(served: Served, run: str) -> Result:
     return result_of(served.reader.glance(run).summary)
 
 
-@router.get("/{run}/nodes")
+@router.get("/{run}/nodes", include_in_schema=False)
 async def list_nodes(
     served: Served,
     run: str,
@@ -57,12 +57,12 @@ async def list_nodes(
     return served.reader.glance(run, at).rows(folding, offset, limit, around)
 
 
-@router.get("/{run}/nodes/{key}")
+@router.get("/{run}/nodes/{key}", include_in_schema=False)
 async def get_node(served: Served, run: str, key: str, whole: bool = False, at: At = None) -> views.NodeView:
     """With `whole`, it has values over 2 MB, and the probabilities of a reply's tokens."""
     return (await served.reader.study(run, at)).node(key, whole=whole)
 
 
-@router.get("/{run}/comparison/{other}")
+@router.get("/{run}/comparison/{other}", include_in_schema=False)
 async def compare_runs(served: Served, run: str, other: str) -> views.Comparison:
     return compare(await served.reader.study(run), await served.reader.study(other))

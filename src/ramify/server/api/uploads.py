@@ -54,7 +54,7 @@ async def delete_file(upload: str, name: str) -> None:
     uploads.remove(upload, name)
 
 
-@router.post("/{upload}/preview")
+@router.post("/{upload}/preview", include_in_schema=False)
 async def preview_files(upload: str, given: Reading | None = None) -> Preview:
     """The tables, as `ramify tables --json` has them, and the documents."""
     return await asyncio.to_thread(preview_of, uploads.folder_of(upload), (given or Reading()).reading)

@@ -57,7 +57,7 @@ class Beginnings:
 
     def _start(self, launch: Launch, chosen: list[str]) -> Begin:
         labels = launch.labels | {_LABEL: json.dumps(sorted(set(chosen)))}
-        return partial(arun, launch.task, *launch.args, model=self.model, labels=labels)
+        return partial(arun, launch.task, *launch.args, model=self.model, _labels=labels)
 
     def _files(self, given: OnFiles) -> Files:
         return Files(

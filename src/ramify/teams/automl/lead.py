@@ -4,11 +4,11 @@ import importlib
 from pathlib import Path
 
 import ramify
+from ramify.extras import require_extra
 from ramify.folders import home_folder
-from ramify.recipes.pipelines.workshop import off_the_loop
+from ramify.kernel.context import off_the_loop
 from ramify.recipes.prediction.sheets import Sheet, listed, read_sheets
 from ramify.teams.automl.problem.target import Target, find_column, read_target
-from ramify.extras import require_extra
 
 
 async def lead(job: ramify.Job) -> ramify.Answer:

@@ -7,6 +7,7 @@ import ramify
 
 _ORDER = re.compile(
     r"(^|[.;:!?,]\s+)\W*((please|can you|could you|help me|learn|i (want|need|would like)|i'd like|to)\s+)*"
+    r"((use|using) [^.?]{1,60}? to )?"
     r"(predict\b|automl\b|(train|build|fit|make|create|learn|find)\s+(me\s+)?(an?|the)\s+([\w-]+\s+){0,3}"
     r"(classifier|regressor|predictor|(predict\w+|learning|ML|classification|churn)\s+model|"
     r"model\b.{0,40}\b(predict|classif|estimat))|train\s+an?\s+model|"

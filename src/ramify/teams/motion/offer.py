@@ -13,7 +13,8 @@ MANIFEST = "knowledge.json"
 ASKS_FOR_LABELS = re.compile(
     r"^\W*((please|can you|could you|tell me|show me) )*("
     r"what\b.{0,40}\b(doing|did\b.{0,40}\bdo)\b(\W*$| here| in th| during th)|"
-    r"(label|classify|recogni[sz]e|segment|annotate|identify|name)\b)",
+    r"(label|classify|recogni[sz]e|segment|annotate)\b|"
+    r"(identify|name)\b.{0,40}\b(activit|movement|motion|exercise|doing))",
     re.IGNORECASE,
 )
 

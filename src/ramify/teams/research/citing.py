@@ -1,11 +1,11 @@
 """From what a model says to the sentences that it rests on. Code picks every quote, so none is invented."""
 
-import asyncio
 import calendar
 import re
 from collections.abc import Sequence
 
 import ramify
+from ramify.kernel.context import off_the_loop
 from ramify.periods import NUMBER_WORDS
 from ramify.recall.terms import terms
 from ramify.teams.research.excerpts import Sentence, shown
@@ -73,7 +73,7 @@ async def support(claim: str, quotes: Sequence[Sentence]) -> float:
 
 async def quoted(sentences: Sequence[Sentence], sources: Sources) -> list[Citation | None]:
     """Each is looked for again in its source's whole text."""
-    return await asyncio.to_thread(lambda: [sources.cite(one.text, one.passage) for one in sentences])
+    return await off_the_loop(lambda: [sources.cite(one.text, one.passage) for one in sentences])
 
 
 def _overlap(wanted: set[str], sentence: Sentence) -> tuple[float, int]:

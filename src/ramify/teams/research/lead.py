@@ -1,6 +1,7 @@
 """The team's lead: open the documents, and take the road that the goal calls for."""
 
 import ramify
+from ramify.extras import require_extra
 from ramify.goals import points_back
 from ramify.plurals import counted
 from ramify.teams.research import estimates
@@ -15,7 +16,6 @@ from ramify.teams.research.sources import Opened, files_meant, open_sources, wor
 from ramify.teams.research.wide.form import form_for, wants_a_table
 from ramify.teams.research.wide.table import build
 from ramify.teams.research.wide.units import deal
-from ramify.extras import require_extra
 
 LONGEST_GOAL = 4000
 

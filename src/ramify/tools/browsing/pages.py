@@ -3,7 +3,6 @@
 import asyncio
 import re
 from collections.abc import Iterable
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
 from urllib.parse import unquote
@@ -11,7 +10,9 @@ from urllib.parse import unquote
 from pydantic import BaseModel
 
 from ramify.kernel.artifact import Artifact
+from ramify.kernel.context import off_the_loop
 from ramify.kernel.errors import Denied, Rejected
+from ramify.kernel.live import Live
 from ramify.kernel.scope import current_place
 from ramify.kernel.task import tool
 from ramify.tools.browsing.addresses import exact_host, host_of, web_url
@@ -42,14 +43,7 @@ class Web:
     async def fetch(self, url: str) -> Page:
         """One step, named `fetch_page`. Raises `Denied` if a rule forbids it, and `Rejected` if it fails."""
         address = str(web_url(url))  # before the step, so that a password never reaches the journal
-        token = _given.set(self)
-        try:
-            return await _fetch(address)
-        finally:
-            _given.reset(token)
-
-
-_given: ContextVar[Web] = ContextVar("ramify_web")
+        return await _fetch(address, self)
 
 
 @dataclass
@@ -59,9 +53,9 @@ class _Visit:
 
 
 @tool(name="fetch_page", effect="pure")
-async def _fetch(url: str) -> Page:
+async def _fetch(url: str, web: Live[Web]) -> Page:
     """Steps of one run that have the same leave share one request, and its failure."""
-    web, (scope, _) = _given.get(), current_place("The web")
+    scope, _ = current_place("The web")
     leave = (scope.step and scope.step.authority, web.private_hosts, web.timeout)
     visit: _Visit = scope.run.resources.setdefault(__name__, {}).setdefault((url, leave), _Visit())
     async with visit.turn:
@@ -89,7 +83,7 @@ async def _download(url: str, web: Web) -> Page:
         url=str(reply.url),
         media_type=media_type[0] if media_type else None,
         charset=charset[1] if charset else None,
-        content=await current_place("The web")[0].run.executor.run(keep),
+        content=await off_the_loop(keep),
     )
 
 

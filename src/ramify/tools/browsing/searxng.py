@@ -3,10 +3,10 @@
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from contextvars import ContextVar
 
 from ramify.errors import UsageError
 from ramify.kernel.errors import Rejected
+from ramify.kernel.live import Live
 from ramify.kernel.task import tool
 from ramify.tools.browsing.addresses import host_of, web_url
 from ramify.tools.browsing.pacing import Allowance, checked_timeout
@@ -42,20 +42,12 @@ class Searxng:
         yield self._search
 
     async def _search(self, query: str) -> list[Hit]:
-        token = _named.set(self)
-        try:
-            return await _search(str(self.url), checked_query(query))
-        finally:
-            _named.reset(token)
-
-
-_named: ContextVar[Searxng] = ContextVar("ramify_searxng")
+        return await _search(str(self.url), checked_query(query), self)
 
 
 @tool(name="search_web", effect="pure")
-async def _search(instance: str, query: str) -> list[Hit]:
+async def _search(instance: str, query: str, named: Live[Searxng]) -> list[Hit]:
     """`instance` only identifies the step: a fork may edit it, and must not move the user's trust."""
-    named = _named.get()
     url = named.url.copy_with(params={"q": _without_redirects(query), "format": "json"})
     allowance = Allowance(named.timeout)
     async with allowance.spent_on(host_of(url)):

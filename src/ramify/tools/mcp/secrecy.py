@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar, cast
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
 T = TypeVar("T")
 
@@ -16,6 +16,8 @@ _PLAIN_NAME = re.compile(
 )
 _PATH = re.compile(r"\.{0,2}/|~|[A-Za-z]:[\\/]")
 _PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
+_TOKEN_IN_PATH = re.compile(r"(?<=/)(?=[^/]*\d)[^/]{20,}")
+"""Hosted servers often carry the key as a long part of the path."""
 _QUERY = re.compile(r"[?&]([\w-]+)=([^&#\s]+)")
 
 
@@ -27,6 +29,7 @@ class Secrets:
         for text in (url, *args, *(value for _, value in named)):
             named += [("password", unquote(found)) for found in _PASSWORD_IN_URL.findall(text)]
             named += [(name, unquote(value)) for name, value in _QUERY.findall(text)]
+        named += [("token", found) for found in _TOKEN_IN_PATH.findall(urlsplit(url).path)]
         self._names = {
             spelling: name
             for name, value in named

@@ -21,6 +21,7 @@ from ramify.kernel.failures import describe
 from ramify.kernel.scope import cancel_and_wait
 from ramify.tools.mcp.config import Server
 from ramify.tools.mcp.process import ServerProcess
+from ramify.tools.web import client_for
 
 T = TypeVar("T")
 
@@ -103,11 +104,8 @@ class Session:
                 self.refusal = response.status_code if response.is_error else None
 
         def new_client(*_: object, **__: object) -> httpx2.AsyncClient:
-            return httpx2.AsyncClient(
-                headers=dict(self._server.headers),
-                timeout=httpx2.Timeout(None),  # each request has the server's own time limit
-                event_hooks={"response": [remember_refusal]},
-            )
+            hooks = {"response": [remember_refusal]}
+            return client_for(httpx2.URL(url), headers=dict(self._server.headers), event_hooks=hooks)
 
         url = self._server.url
         if self._server.transport == "sse":

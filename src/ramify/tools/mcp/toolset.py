@@ -3,27 +3,28 @@
 import asyncio
 import base64
 import json
+import mimetypes
 import os
 from collections import Counter
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
-from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, JsonValue
 
+from ramify.extras import require_extra
 from ramify.kernel.artifact import Artifact
 from ramify.kernel.concurrency import map as map_concurrently
 from ramify.kernel.conduct import Conduct
 from ramify.kernel.context import grants
 from ramify.kernel.errors import Rejected
+from ramify.kernel.live import Live
 from ramify.kernel.task import Task, task
 from ramify.models.protocol import ToolSpec
 from ramify.tools.mcp.config import Server, read_servers, servers_from
 from ramify.tools.protocol import Tool, WithFiles, safe_name
-from ramify.extras import require_extra
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult
@@ -95,23 +96,15 @@ class Link:
         return self._connection
 
     async def listing(self) -> list[Listed]:
-        token = _link.set(self)
-        try:
-            return await list_tools(self.server.identity())
-        finally:
-            _link.reset(token)
+        return await list_tools(self.server.identity(), self)
 
     async def close(self) -> None:
         if self._connection is not None:
             await self._connection.close()
 
 
-_link: ContextVar[Link] = ContextVar("ramify_mcp_link")
-
-
 @task
-async def list_tools(server: str) -> list[Listed]:
-    link = _link.get()
+async def list_tools(server: str, link: Live[Link]) -> list[Listed]:
     return await tools_of(link.server, link.connection())
 
 
@@ -130,8 +123,7 @@ async def tools_of(server: Server, connection: "Connection") -> list[Listed]:
     ]
 
 
-async def _call(server: str, tool: str, arguments: dict[str, JsonValue]) -> _Result:
-    link = _link.get()
+async def _call(server: str, tool: str, arguments: dict[str, JsonValue], link: Live[Link]) -> _Result:
     reply = await link.connection().call_tool(tool, arguments)
     text, files = _contents(reply)
     if reply.is_error:
@@ -141,7 +133,7 @@ async def _call(server: str, tool: str, arguments: dict[str, JsonValue]) -> _Res
 
 
 @cache
-def _step_for(name: str, approval: bool) -> Task[[str, str, dict[str, JsonValue]], _Result]:
+def _step_for(name: str, approval: bool) -> Task[[str, str, dict[str, JsonValue], Link], _Result]:
     """Named for the tool, so that grants and the tree know it by that name."""
     return Task(_call, kind="tool", name=name, conduct=Conduct(approval=True) if approval else None)
 
@@ -156,11 +148,7 @@ class ServerTool:
         self._step = _step_for(name, approval and self.ordered)
 
     async def call(self, arguments: Mapping[str, JsonValue]) -> JsonValue:
-        token = _link.set(self._link)
-        try:
-            result = await self._step(self._link.server.name, self._listed.name, dict(arguments))
-        finally:
-            _link.reset(token)
+        result = await self._step(self._link.server.name, self._listed.name, dict(arguments), self._link)
         return WithFiles(result.model_dump(mode="json"), result.files) if result.files else result.value
 
 
@@ -178,9 +166,8 @@ def _contents(reply: "CallToolResult") -> tuple[str, list[Artifact]]:
         if isinstance(text := getattr(content, "text", None), str):
             texts.append(text)
         elif encoded := getattr(content, "data", None) or getattr(content, "blob", None):
-            files.append(
-                Artifact.from_bytes(base64.b64decode(encoded), getattr(content, "mime_type", "") or "")
-            )
+            suffix = mimetypes.guess_extension(getattr(content, "mime_type", "") or "") or ""
+            files.append(Artifact.from_bytes(base64.b64decode(encoded), f"file-{len(files) + 1}{suffix}"))
         else:
             texts.append(json.dumps({"link": str(getattr(content, "uri", ""))}))
     return "\n".join(texts), files

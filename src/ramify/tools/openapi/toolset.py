@@ -4,11 +4,10 @@ import json
 import os
 import re
 import warnings
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
-from contextvars import ContextVar
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +17,7 @@ from ramify.errors import UsageError
 from ramify.kernel.artifact import Artifact
 from ramify.kernel.conduct import Conduct
 from ramify.kernel.errors import Rejected
+from ramify.kernel.live import Live
 from ramify.kernel.task import Task
 from ramify.tools.openapi.credentials import Auth, Credentials
 from ramify.tools.openapi.document import Operation, api_from, read_api
@@ -137,16 +137,14 @@ class _Link:
             await self._session.close()
 
 
-_send: ContextVar[Callable[[], Awaitable[Result]]] = ContextVar("ramify_openapi_send")
-
-
-async def _call(method: str, url: str, arguments: dict[str, JsonValue]) -> Result:
+async def _call(method: str, url: str, arguments: dict[str, JsonValue], tool: Live[Any]) -> Result:
     """Its arguments are what the journal, the grants and a person who approves it see of the request."""
-    return await _send.get()()
+    result: Result = await tool.send(method, url, arguments)
+    return result
 
 
 @cache
-def _step_for(name: str, approval: bool) -> Task[[str, str, dict[str, JsonValue]], Result]:
+def _step_for(name: str, approval: bool) -> Task[..., Result]:
     return Task(_call, kind="tool", name=name, conduct=Conduct(approval=approval, reaches="url"))
 
 
@@ -167,15 +165,25 @@ class _OperationTool:
             checked = checked_arguments(operation, json.loads(plain))
         except (ValueError, TypeError, RecursionError) as error:
             raise Rejected(f"the arguments are not plain JSON: {error}.") from None
-        address = link.address(operation)
-        request = request_for(operation, address, checked, link.files)
-        url = f"{address}/{operation.path.removeprefix('/')}"
-        token = _send.set(partial(link.send, operation, request))
-        try:
-            result = await _step_for(self.spec.name, self._approval)(operation.method, url, checked)
-        finally:
-            _send.reset(token)
+        request_for(operation, link.address(operation), checked, link.files)  # nobody approves what cannot go
+        step = _step_for(self.spec.name, self._approval)
+        result = await step(operation.method, self._url(), checked, self)
         if result.file is None:
             return result.value
         link.files[result.file.digest] = result.file
         return WithFiles(result.file.model_dump(), [result.file])
+
+    async def send(self, method: str, url: str, arguments: dict[str, JsonValue]) -> Result:
+        """A fork may have edited the arguments."""
+        from ramify.tools.openapi.arguments import checked_arguments
+
+        link, operation = self._link, self._operation
+        if (method, url) != (operation.method, self._url()):
+            raise UsageError("a fork can change a request's arguments, but not its method or address.")
+        checked = checked_arguments(operation, arguments)
+        return await link.send(
+            operation, request_for(operation, link.address(operation), checked, link.files)
+        )
+
+    def _url(self) -> str:
+        return f"{self._link.address(self._operation)}/{self._operation.path.removeprefix('/')}"

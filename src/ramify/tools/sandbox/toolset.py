@@ -3,16 +3,16 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
-from contextvars import ContextVar
 from pathlib import Path
 
 from pydantic import BaseModel, JsonValue
 
 from ramify.errors import UsageError
 from ramify.kernel.artifact import Artifact
-from ramify.kernel.context import grants
+from ramify.kernel.context import grants, off_the_loop
 from ramify.kernel.errors import Rejected
 from ramify.kernel.grants import Place, as_texts, real_path
+from ramify.kernel.live import Live
 from ramify.kernel.task import task, tool
 from ramify.models.protocol import ToolSpec
 from ramify.tools.protocol import Tool
@@ -26,7 +26,7 @@ _DESCRIPTION = "Run Python and see what it prints. Variables last from call to c
 class Sandbox:
     """Each call of an agent that has it gets an interpreter of its own, which can use only these paths.
 
-    `seconds` and `output` (in bytes) are for each piece of code.
+    `timeout` (in seconds) and `output_bytes` are for each piece of code.
     """
 
     def __init__(
@@ -34,15 +34,15 @@ class Sandbox:
         *,
         read: Place | Iterable[Place] = (),
         write: Place | Iterable[Place] = (),
-        seconds: float = 60,
+        timeout: float = 60,
         memory_mb: int = 2048,
-        output: int = 100_000,
+        output_bytes: int = 100_000,
     ) -> None:
-        for name, limit in (("seconds", seconds), ("memory_mb", memory_mb), ("output", output)):
+        for name, limit in (("timeout", timeout), ("memory_mb", memory_mb), ("output_bytes", output_bytes)):
             if isinstance(limit, bool) or not isinstance(limit, int | float) or not 0 < limit < 1e12:
                 raise UsageError(f"a sandbox's {name} must be a number above zero, not {limit!r}.")
         self._read, self._write = as_texts(read, "a sandbox's read"), as_texts(write, "a sandbox's write")
-        self._limits = Limits(seconds, int(memory_mb), int(output))
+        self._limits = Limits(timeout, int(memory_mb), int(output_bytes))
 
     @property
     def acts(self) -> bool:
@@ -68,15 +68,6 @@ class Cell(BaseModel):
     succeeded: bool
     output: str
     state: Artifact
-
-
-_session: ContextVar["_Session"] = ContextVar("ramify_sandbox")
-
-
-@tool
-async def python(code: str, state: Artifact | None, inputs: list[Path]) -> Cell:
-    """The state before and after is in the journal, so a resumed run carries on without running it again."""
-    return await _session.get().run(code, state)
 
 
 class _Session:
@@ -109,11 +100,7 @@ class _Session:
             r for r in self._read if not any(r.is_relative_to(w) or w.is_relative_to(r) for w in self._write)
         ]
         async with self._turn:
-            token = _session.set(self)
-            try:
-                cell = await python(code, self._state, inputs)
-            finally:
-                _session.reset(token)
+            cell = await python(code, self._state, inputs, self)
             self._state = cell.state
         if not cell.succeeded:
             raise Rejected(cell.output)
@@ -127,7 +114,7 @@ class _Session:
         try:
             interpreter = await self._interpreter_in(state)
             succeeded, output = await interpreter.run(code)
-            after = await asyncio.to_thread(lambda: Artifact.from_bytes(interpreter.state(), "state"))
+            after = await off_the_loop(lambda: Artifact.from_bytes(interpreter.state(), "state"))
         except BaseException as error:
             await self.close()
             if isinstance(error, Rejected):
@@ -175,3 +162,9 @@ def _links(paths: Sequence[Path]) -> dict[str, Path]:
         name = path.name.lstrip(".") or "root"
         links[f"{len(links) + 1}-{name}" if name in links else name] = path
     return links
+
+
+@tool
+async def python(code: str, state: Artifact | None, inputs: list[Path], session: Live[_Session]) -> Cell:
+    """The state before and after is in the journal, so a resumed run carries on without running it again."""
+    return await session.run(code, state)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ramify.errors import ModelError, UsageError
 from ramify.kernel import concurrency
-from ramify.kernel.context import note
+from ramify.kernel.context import note, off_the_loop
 from ramify.kernel.errors import Rejected
 from ramify.models.calls import choose, generate
 from ramify.models.protocol import Model, Request, is_small_model
@@ -15,7 +15,6 @@ from ramify.recipes.pipelines.asking.answers import cached, remember
 from ramify.recipes.pipelines.asking.prompts import Prompts
 from ramify.recipes.pipelines.completing import check_ask
 from ramify.recipes.pipelines.pipeline import Ask
-from ramify.recipes.pipelines.workshop import off_the_loop
 
 _LIMIT = "RAMIFY_ASK_TOKENS"
 _SMALL_MODEL_TOKENS = 200_000

@@ -5,6 +5,7 @@ from functools import partial
 from pydantic import BaseModel
 
 import ramify
+from ramify.extras import has_extra, require_extra
 from ramify.kernel.questions import consult_if_attended
 from ramify.recipes.pipelines import Unanswered, answer_rows
 from ramify.recipes.pipelines.pipeline import Ask
@@ -17,7 +18,6 @@ from ramify.teams.data.pipelines.ways.blanks import Blanks, fill_in
 from ramify.teams.data.pipelines.ways.fitting import as_meant, finish_table
 from ramify.teams.data.pipelines.ways.prompting import sent_back
 from ramify.teams.data.solved import judge
-from ramify.extras import has_extra, require_extra
 
 _WRITINGS = {"prepare": 2, "build": 2, "analyse": 3}
 """For each way. An analysis has the fewest ways."""

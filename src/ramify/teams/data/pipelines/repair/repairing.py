@@ -8,11 +8,12 @@ from typing import TypeVar
 import ramify
 from ramify.errors import ModelError, UsageError
 from ramify.files import QueryError
+from ramify.kernel.context import off_the_loop
 from ramify.kernel.questions import consult_if_attended
 from ramify.recipes.pipelines import Pipeline, run_pipeline
 from ramify.recipes.pipelines.drift.probe import Drift
 from ramify.recipes.pipelines.sources import take_in
-from ramify.recipes.pipelines.workshop import Workshop, off_the_loop, opened
+from ramify.recipes.pipelines.workshop import Workshop, opened
 from ramify.recipes.rerunning import recipe_for, refuse_parameters
 from ramify.teams.data.inputs import Inputs
 from ramify.teams.data.pipelines.bench import Bench
