@@ -133,11 +133,12 @@ def test_runs_that_show_no_checked_work_are_left_out_and_counted(export):
     ran(unsure, ["No idea."])
     ran(clerk, [tool_call("stock", item="bolts"), "40"], budget=ramify.Budget(calls=1))
     ran(clerk, ["40"], _labels={"eval": "trial"})
+    ran(clerk, ["41"], _labels={"tuning": "team.yaml"})
     inject_faults(clerk, ["Bolts?"], faults=["hallucination"], model=ScriptedModel(lambda _: "40"))
     assert export("chat") == export("adp") == export("pairs") == []
-    assert sorted(export.summary["runs_left_out"].values()) == [1, 1, 1, 1, 2]
+    assert sorted(export.summary["runs_left_out"].values()) == [1, 1, 1, 1, 1, 2]
     flaws = [record["details"]["flaw"] for record in export("adp", "--unfiltered")]
-    assert len(flaws) == 7
+    assert len(flaws) == 8
     assert all(flaws)
 
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import uuid
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 import httpx2
 import pytest

@@ -40,5 +40,7 @@ def _tune(args: argparse.Namespace) -> int:
         args.concurrency,
         out,
     )
-    launch = Launch(tune, arguments, args.model, {"goal": f"Tune {args.team} on {args.cases}"})
+    launch = Launch(
+        tune, arguments, args.model, {"goal": f"Tune {args.team} on {args.cases}", "tuning": args.team}
+    )
     return launch_and_report(launch, None, as_json=args.json, budget=budget_from(args))

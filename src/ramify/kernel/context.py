@@ -99,6 +99,11 @@ def run_id() -> str:
     return current_place("ramify.run_id()")[0].run.record.id
 
 
+def first_run_id() -> str:
+    """In a fork, that of the run which its line began with. So a step that is given it keeps its key."""
+    return current_place("first_run_id()")[0].run.record.origin
+
+
 def note(text: str) -> None:
     """Give the current task a short status line, for the live tree and `ramify show`."""
     scope, lane = current_place("ramify.note()")

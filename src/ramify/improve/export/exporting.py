@@ -134,6 +134,8 @@ class Export:
         record = history.summary.record
         if "fault" in record.labels:
             return "it is a trial with injected faults"
+        if "tuning" in record.labels:
+            return "`ramify tune` made it, so it holds wrong answers too"
         if self._passed.get(record.id) is False:
             return "it did not pass its case"
         if "eval" in record.labels and not (self._passed or self._are_named):

@@ -160,7 +160,7 @@ def as_object(schema: dict[str, JsonValue]) -> dict[str, JsonValue]:
 
 
 def _contents(reply: "CallToolResult") -> tuple[str, list[Artifact]]:
-    texts, files = [], []
+    texts, files = list[str](), list[Artifact]()
     for block in reply.content:
         content = block.resource if block.type == "resource" else block
         if isinstance(text := getattr(content, "text", None), str):

@@ -1,13 +1,18 @@
 """The whole road, with a scripted model: control flow only."""
 
+import asyncio
 import json
 from pathlib import Path
 
 import pytest
 
 import ramify
+from ramify.dispatch.forking import fork
+from ramify.journal.opening import open_store
+from ramify.journal.store import find_run
 from ramify.recipes.pipelines import Step
 from ramify.recipes.rerunning import rerun
+from ramify.teams.data import team
 from ramify.teams.data.pipelines.sampling import samples
 from ramify.testing import ScriptedModel
 
@@ -315,3 +320,16 @@ def test_a_step_that_fails_on_a_sample_never_runs_on_everything(bench):
     opened.builder.build = pytest.fail
     with pytest.raises(Fault, match="Could not convert"):
         opened.add(Step(name="codes", sql="SELECT code[2:]::INT AS n FROM t"), "t")
+
+
+def test_a_fork_takes_the_edited_reply_and_has_a_recipe_of_its_own(build, files):
+    first = build(GOAL, files(sales=SALES), *REPLIES, out=None)
+    last_call = [node.key for node in build.run.tree.walk() if node.kind == "model"][-1]
+    with open_store() as store:
+        source = find_run(store, build.run.id)
+        record = asyncio.run(
+            fork(store, source, last_call, {}, SUM.replace("SUM(amount)", "SUM(2 * amount)"))
+        )
+    forked = ramify.resume(record.id, team, model=build.model, on_question=None)
+    assert forked.output.table.rows == [[who, 2 * total] for who, total in TOTALS]
+    assert forked.usage.model_calls == 0 and forked.output.recipe != first.recipe

@@ -31,7 +31,7 @@ class Desk(BaseModel):
     """Tables are wanted, and not figures."""
     inputs: Inputs
     recipe: str
-    """Where it will be kept. The tables that are built while trying steps are cached under that name."""
+    """The tables that are built while trying steps are cached under this name."""
     out: str | None
     today: date
     rope: Rope

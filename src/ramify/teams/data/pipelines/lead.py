@@ -4,6 +4,7 @@ from pathlib import Path
 
 import ramify
 from ramify.folders import home_folder
+from ramify.kernel.context import first_run_id
 from ramify.recipes.pipelines import Pipeline, run_pipeline, write_pipeline
 from ramify.recipes.recipe_file import RECIPE_NAME
 from ramify.teams.data.inputs import Inputs
@@ -34,7 +35,7 @@ async def build_pipeline(
             reading=job.reading,
             corrections=corrections,
         ),
-        recipe=str(home_folder() / "recipes" / ramify.run_id() / RECIPE_NAME),
+        recipe=_recipe_of(first_run_id()),
         out=job.out,
         today=job.as_of or ramify.now().date(),
         rope=rope_for(ramify.current_model()),
@@ -48,7 +49,7 @@ async def build_pipeline(
         if done.desk is not None:
             warnings, pipeline = await finish(done.desk, plan)
             done.desk.warnings += warnings
-            return await report(done.desk, pipeline)
+            return await report(done.desk, pipeline, _recipe_of(ramify.run_id()))
         faults.append(done.fault or "")
         if (revised := await next_plan(desk, plan, faults)) is None:
             break
@@ -62,10 +63,14 @@ async def build_pipeline(
     )
 
 
+def _recipe_of(run: str) -> str:
+    return str(home_folder() / "recipes" / run / RECIPE_NAME)
+
+
 @ramify.task
-async def report(desk: Desk, pipeline: Pipeline) -> ramify.Answer:
+async def report(desk: Desk, pipeline: Pipeline, kept_as: str) -> ramify.Answer:
     """The first answer comes from the recipe too, so a rerun cannot differ from it."""
-    recipe, out = Path(desk.recipe), Path(desk.out) if desk.out else None
+    recipe, out = Path(kept_as), Path(desk.out) if desk.out else None
     answer = await run_pipeline(
         pipeline, recipe, out, paths=desk.inputs.paths, with_recipe=out is not None, is_new=True
     )
