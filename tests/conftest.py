@@ -4,10 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.servers import minio_server, only_loopback, postgres, postgres_server, storage  # noqa: F401
+from tests.servers import RAY_SETTINGS, minio_server, only_loopback, postgres, postgres_server, storage  # noqa: F401
 
 # A shell starts background jobs with Ctrl-C ignored, and their children inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# Ray reads these when it is first imported, which may be while tests are collected.
+os.environ.update(RAY_SETTINGS)
 # No test may send spans to a developer's own collector.
 for variable in [name for name in os.environ if name.startswith("OTEL_")]:
     del os.environ[variable]

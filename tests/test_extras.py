@@ -98,10 +98,6 @@ def test_the_base_install_runs(base_python, command):
     ("extra", "command"),
     [
         ("automl", ["run", "Predict churn", EXAMPLES / "churn" / "customers.csv"]),
-        (
-            "analysis",
-            ["run", "Is the amount normally distributed? Run a Shapiro-Wilk test.", EXAMPLES / "exports"],
-        ),
         ("hosted", ["run", "How many orders?", EXAMPLES / "shop", "--model", "m@http://127.0.0.1:9/v1"]),
         ("mcp", ["mcp"]),
         ("postgres", ["runs", "--store", "postgresql://127.0.0.1:9/runs"]),
@@ -120,13 +116,17 @@ def test_a_command_that_lacks_its_extra_says_how_to_install_it(base_python, extr
 @pytest.mark.parametrize(
     ("extra", "code"),
     [
+        ("analysis", "from ramify.teams.data import team; ramify.run(team, NORMALITY, model=MODEL)"),
         ("a2a", "ramify.RemoteAgent('http://127.0.0.1:9')"),
         ("mcp", "ramify.run(ramify.Agent('a', 'b', tools=[ramify.McpServers(SERVERS)]), 'c', model=MODEL)"),
         ("telemetry", "ramify.run(ramify.Agent('a', 'b'), 'c', model=MODEL)"),
     ],
 )
 def test_a_program_that_lacks_an_extra_is_told_how_to_install_it(base_python, extra, code):
-    start = "import ramify; MODEL = ramify.testing.ScriptedModel(['done'])\n"
+    start = "import ramify; MODEL = ramify.testing.ScriptedModel(lambda request: 'done')\n"
+    start += (
+        f"NORMALITY = ramify.Job(goal='Run a Shapiro-Wilk test.', paths=[{str(EXAMPLES / 'exports')!r}])\n"
+    )
     start += "SERVERS = {'mcpServers': {'clock': {'command': 'absent'}}}\n"
     collector = {"OTEL_EXPORTER_OTLP_ENDPOINT": "http://127.0.0.1:9"} if extra == "telemetry" else {}
     errors = base_python("-c", start + code, **collector).stderr

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from tests.servers import RAY_SETTINGS, ray_nodes
+from tests.servers import ray_nodes
 
 
 @pytest.fixture(scope="module")
@@ -10,14 +10,14 @@ def nodes():
     """Two nodes of one CPU each. The second is also for sandboxes."""
     if sys.platform == "win32":
         pytest.skip("Ray has no clusters on Windows")
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        for name, value in RAY_SETTINGS.items():
-            monkeypatch.setenv(name, value)
-        with ray_nodes({}, {"ramify_sandboxes": 2}) as addresses:
-            monkeypatch.setenv("RAY_ADDRESS", addresses[0])
-            yield addresses
-            if ray := sys.modules.get("ray"):
-                ray.shutdown()
+    from ray._private import ray_constants
+
+    assert not ray_constants.ENABLE_RAY_CLUSTER, "Ray would leave loopback"
+    with pytest.MonkeyPatch.context() as monkeypatch, ray_nodes({}, {"ramify_sandboxes": 2}) as addresses:
+        monkeypatch.setenv("RAY_ADDRESS", addresses[0])
+        yield addresses
+        if ray := sys.modules.get("ray"):
+            ray.shutdown()
 
 
 @pytest.fixture

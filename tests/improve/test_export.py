@@ -246,4 +246,4 @@ def test_only_an_earlier_export_is_overwritten_and_only_by_a_whole_one(tmp_path,
     monkeypatch.setattr("ramify.improve.export.exporting.Export.lines", interrupted)
     assert to(file, good.id) == 130
     assert (file.read_text(), cases.read_text()) == (before, '{"messages": []}\n')
-    assert {*tmp_path.iterdir()} == {file, cases}
+    assert {*tmp_path.iterdir()} == {file, cases, tmp_path / ".ramify-exports.json"}

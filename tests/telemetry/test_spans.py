@@ -157,7 +157,7 @@ async def private(text: str) -> None:
 def run_private():
     model = ScriptedModel(["SECRET first", "SECRET second"], choices=["SECRET a"] * 2)
     model.takes_images = True
-    options = {"model": model, "labels": {"goal": "SECRET goal"}, "check": False}
+    options = {"model": model, "_labels": {"goal": "SECRET goal"}, "check": False}
     paused = ramify.run(private, "SECRET prompt " * 40, on_question=None, **options)
     failed = ramify.resume(paused.id, model=model, answer="SECRET yes", check=False)
     assert (paused.status, str(failed.error)) == ("paused", "SECRET yes")

@@ -40,7 +40,7 @@ class _Recording(BaseModel):
 class ReplayModel:
     """Gives a new run the replies that were recorded for the same prompts.
 
-    `source` is a run's id, or the `Path` of a file that `save` wrote. Any other prompt goes to `fallback`,
+    `source` is a run's id, or a `.json` file that `save` wrote. Any other prompt goes to `fallback`,
     and without one it is an error. With a fallback, the file need not exist yet.
     """
 
@@ -54,6 +54,7 @@ class ReplayModel:
         context_tokens: int = 32_768,
         steerable: bool = False,
     ) -> None:
+        source = Path(source) if str(source).endswith(".json") else source
         self.name = f"replay:{source.name if isinstance(source, Path) else source}"
         self.context_tokens, self.steerable = context_tokens, steerable
         self._fallback = None if fallback is None else as_model(fallback)

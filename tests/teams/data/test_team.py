@@ -61,7 +61,7 @@ def test_the_answer_follows_the_notes_and_its_recipe_reruns_with_no_model(ask, s
     assert answer.table.rows == [["West", pytest.approx(11477.90)]]
     assert "West" in answer.text and "11,477.9" in answer.text
     assert answer.warnings == []
-    assert {path.name for path in (tmp_path / "out").iterdir()} == {
+    assert {path.name for path in (tmp_path / "out").glob("[!.]*")} == {
         "result.csv",
         "result.xlsx",
         "recipe.toml",
