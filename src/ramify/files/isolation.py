@@ -3,26 +3,22 @@
 import os
 import pickle
 import shutil
-import subprocess
 import sys
 import threading
 import time
 import uuid
 from collections.abc import Callable, Generator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ramify.files.child_process import OVER_MEMORY_STATUS, READY, Child, resident_bytes
 from ramify.files.engine import connect
 from ramify.files.fetching import OVER_MEMORY, Batch, Fetch, as_query_errors, fetch_batches
 from ramify.files.guard import QueryError, out_of_time
 
 _OVERHEAD_MB = 300
-_OVER_MEMORY_STATUS = 86
 _POLL_SECONDS = 0.01
 _START_SECONDS = 60
-_READY = b"."
-_CHILD = "import sys; sys.path[:] = sys.argv[1:]; from ramify.files.isolation import serve; serve()"
 
 
 @dataclass(frozen=True)
@@ -45,35 +41,30 @@ def fetch_in_child(
     def watch() -> None:
         while not finished.wait(_POLL_SECONDS) and time.monotonic() < deadline and not is_closed():
             pass
-        child.kill()
+        child.process.kill()
 
-    command = [sys.executable, "-c", _CHILD, *map(str, sys.path)]
-    pipe = subprocess.PIPE
-    child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
-    assert child.stdin and child.stdout
+    child = Child(__name__)
     threading.Thread(target=watch, name="ramify-query-limit", daemon=True).start()
     try:
-        child.stdin.write(pickle.dumps((blueprint, spill_folder, fetch)))
-        child.stdin.flush()
-        child.stdout.read(len(_READY))
+        child.requests.write(pickle.dumps((blueprint, spill_folder, fetch)))
+        child.requests.flush()
+        child.became_ready()
         deadline = time.monotonic() + seconds
-        while (message := pickle.load(child.stdout)) is not None:
+        while (message := pickle.load(child.replies)) is not None:
             if isinstance(message, QueryError):
                 raise message
             yield message
     except (EOFError, OSError, pickle.UnpicklingError):
-        if child.wait() == _OVER_MEMORY_STATUS:
+        if child.process.wait() == OVER_MEMORY_STATUS:
             raise QueryError(OVER_MEMORY) from None
         if time.monotonic() >= deadline:
             raise out_of_time(seconds) from None
-        raise QueryError(f"The query's process was stopped, with status {child.returncode}.") from None
+        raise QueryError(
+            f"The query's process was stopped, with status {child.process.returncode}."
+        ) from None
     finally:
         finished.set()
-        child.kill()
-        child.wait()
-        child.stdout.close()
-        with suppress(OSError):
-            child.stdin.close()
+        child.close()
         shutil.rmtree(spill_folder, ignore_errors=True)
 
 
@@ -92,7 +83,7 @@ def serve() -> None:
                 for statement in blueprint.statements:
                     connection.execute(statement)
             finally:
-                output.write(_READY)
+                output.write(READY)
                 output.flush()
             for batch in fetch_batches(connection.cursor(), fetch):
                 pickle.dump(batch, output)
@@ -109,17 +100,6 @@ def _exit_with_parent() -> None:
 
 
 def _exit_above(limit: int) -> None:
-    while _resident_bytes() <= limit:
+    while resident_bytes() <= limit:
         time.sleep(_POLL_SECONDS)
-    os._exit(_OVER_MEMORY_STATUS)
-
-
-def _resident_bytes() -> int:
-    if sys.platform == "darwin":
-        import resource
-
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    try:  # Linux's `ru_maxrss` starts at the parent's, which may hold a model.
-        return int(Path("/proc/self/statm").read_bytes().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-    except OSError:
-        return 0
+    os._exit(OVER_MEMORY_STATUS)

@@ -23,7 +23,7 @@ from ramify.kernel.attempts import TaskCall
 from ramify.kernel.budget import DEFAULT_BUDGET, Budget
 from ramify.kernel.collector import relaxed_collector
 from ramify.kernel.deadline import Deadline
-from ramify.kernel.executor import Executor, ThreadExecutor
+from ramify.kernel.executor import ThreadExecutor
 from ramify.kernel.failures import describe
 from ramify.kernel.history import History
 from ramify.kernel.live_run import Listener, LiveRun
@@ -49,8 +49,6 @@ class RunOptions:
     settings: Mapping[str, str] = field(default_factory=dict)
     """Journalled choices. A step that relied on one runs again if a resume changes it."""
     resources: Mapping[str, object] = field(default_factory=dict)
-    open_store: Callable[[], Store] = open_store
-    make_executor: Callable[[], Executor] = ThreadExecutor
     spread: Callable[[LiveRun], AbstractAsyncContextManager[object]] = nullcontext
     """It lasts from before the run's first event until after its last, and may give the run a placer."""
 
@@ -82,13 +80,13 @@ async def start_run(
         inputs,
         dict(labels),
     )
-    with relaxed_collector(), closing(options.open_store()) as store, store.claim(record.id):
+    with relaxed_collector(), closing(open_store()) as store, store.claim(record.id):
         store.create(record, artifacts)
         return await _drive(task, texts, record, store, History(), options)
 
 
 async def resume_run(run_id: str, task: Task[..., Any] | None, options: RunOptions) -> Run[Any]:
-    with relaxed_collector(), closing(options.open_store()) as store:
+    with relaxed_collector(), closing(open_store()) as store:
         record = find_run(store, run_id)
         with store.claim(record.id):
             task = entry.load_task(record) if task is None else task
@@ -122,7 +120,7 @@ async def _drive(
     standing = DEFAULT_BUDGET.limits() if history.limits is None else history.limits
     chosen = standing | (options.budget or Budget()).limits()
     limits = {name: limit for name, limit in chosen.items() if math.isfinite(limit)}
-    with closing(options.make_executor()) as executor:
+    with closing(ThreadExecutor()) as executor:
         run = LiveRun(
             record,
             store,
@@ -144,7 +142,7 @@ async def _drive(
         error = JournalError(f"{describe(run.journal_error)} Then `ramify resume {record.id}` carries on.")
     elif status == "interrupted":
         raise asyncio.CancelledError
-    read_tree = partial(_read_tree, options.open_store, record.id)
+    read_tree = partial(_read_tree, record.id)
     return Run(record.id, status, Usage.from_counters(ending.usage), error, ending.pauses, output, read_tree)
 
 
@@ -211,8 +209,8 @@ def _ending(run: LiveRun, root: asyncio.Task[Any]) -> tuple[RunStatus, Exception
     return "interrupted", None
 
 
-def _read_tree(opener: Callable[[], Store], run_id: str) -> Node:
-    with opener() as store:
+def _read_tree(run_id: str) -> Node:
+    with open_store() as store:
         root = Tree(store.events(run_id)).root
     if root is None:
         raise JournalError(f"run {run_id} stopped before its first step, so it has no tree.")

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from ramify.files import child_process
 from ramify.files.documents import UnreadableDocument, read_document, read_document_bytes, worker
 from ramify.files.documents.opening import MAX_BYTES
 
@@ -61,7 +62,7 @@ worker.serve()
 
 def test_a_library_that_crashes_hangs_or_swells_loses_one_file(monkeypatch):
     worker.close_idle()
-    monkeypatch.setattr(worker, "_CHILD", FAULTS)
+    monkeypatch.setattr(child_process, "_START", FAULTS)
     try:
         for data, cause, seconds in [
             (b"crash", "crashed", 120),

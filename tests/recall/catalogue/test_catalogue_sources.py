@@ -8,7 +8,7 @@ from ramify import UsageError
 from ramify.cli.main import main
 from ramify.recall.catalogue.catalogue import Catalogue
 from ramify.recall.catalogue.saved_lists import read_saved_lists
-from ramify.recall.catalogue.skills import split_front_matter
+from ramify.recall.catalogue.skills import _parts_of
 
 TOOL = {"name": "brew", "description": "Makes tea.", "inputSchema": {"type": "object"}}
 SKILL = "---\nname: tea\ndescription: Use it for: guests\n---\n# Tea\nWarm the samovar.\n"
@@ -135,6 +135,6 @@ def test_any_json_gives_named_tools_or_none(tmp_path_factory, value):
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(st.text("ab :#-[]{}\"'&*!|>\n\t", max_size=30))
 def test_no_front_matter_costs_a_skill_its_body(matter):
-    fields, body = split_front_matter(f"---\ndescription: {matter}\n---\nThe body.")
+    fields, body = _parts_of(f"---\ndescription: {matter}\n---\nThe body.")
     assert body.endswith("The body.")
     assert isinstance(fields["description"], str)

@@ -14,8 +14,9 @@ import yaml
 import ramify
 from ramify.cli.main import main
 from ramify.dispatch.agent_teams import as_team
+from ramify.journal.store import find_run
 from ramify.recall.chains import chain_skill
-from ramify.recall.chains.solved import chain_of
+from ramify.recall.chains.solved import solution
 from ramify.teams.data import team
 from ramify.testing import ScriptedModel
 from ramify.testing import tool_call as call
@@ -156,7 +157,9 @@ def test_what_the_model_worked_out_is_a_parameter_and_a_default_is_not(solve, sa
         call("price", item="kettle"),
         call("charge", amount=3.125, note="Was 6.25"),
     )
-    assert [(one.name, one.reasoned) for one in chain_of(store, run.id).parameters] == [
+    assert [
+        (one.name, one.reasoned) for one in solution(store, find_run(store, run.id)).chain.parameters
+    ] == [
         ("item", False),
         ("amount", True),
     ]

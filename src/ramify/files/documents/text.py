@@ -1,12 +1,9 @@
 """Plain text, and Markdown as it is shown."""
 
 import re
-from contextlib import suppress
 from functools import cache
 from html import escape
 from typing import TYPE_CHECKING
-
-import yaml
 
 from ramify.files.documents.document import Document, Outline, UnreadableDocument, cleaned
 from ramify.files.documents.stated import (
@@ -20,13 +17,12 @@ from ramify.files.documents.stated import (
 from ramify.files.documents.web_page import read_web_page
 from ramify.files.reading import UnreadableFile
 from ramify.files.text.encoding import decode_declared
+from ramify.front_matter import split_front_matter
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(?!\n)(.{0,20000}?)^(?:\1|\.\.\.)[ \t]*$", re.S | re.M)
-_FIELD = re.compile(r"""^([\w-]+)[ \t]*[:=][ \t]*["']?(.*?)["']?$""", re.MULTILINE)
 _INLINE_TAG = re.compile(
     r"<!--|</?(a|abbr|b|br|code|del|div|em|font|i|img|ins|kbd|li|mark|p|s|small|span|strong|sub|sup|u|ul)[\s/>]"
 )
@@ -55,9 +51,10 @@ def read_markdown(text: str) -> Document:
     """Front matter that says more than a citation does is kept, after the text."""
     text, rest = cleaned(text), Outline()
     fields: dict[str, list[str]] = {}
-    if (found := _FRONT_MATTER.match(text)) and _FIELD.search(found[2]):
-        fields, text = _fields_of(found[2]), text[found.end() :]
-        rest.add_text("" if fields.keys() <= _STATED else found[2])
+    matter = split_front_matter(text)
+    if matter.fields and not matter.written.startswith("\n"):  # or else it is prose between two rules
+        fields, text = {name.lower(): _texts_of(value) for name, value in matter.fields.items()}, matter.rest
+        rest.add_text("" if fields.keys() <= _STATED else matter.written)
 
     def values(*names: str) -> list[str]:
         return [value for name in names for value in fields.get(name, [])]
@@ -72,15 +69,6 @@ def read_markdown(text: str) -> Document:
         doi=first_match(DOI, values("doi")),
         arxiv_id=first_match(ARXIV_ID, values("arxiv", "arxiv_id", "eprint")),
     )
-
-
-def _fields_of(front_matter: str) -> dict[str, list[str]]:
-    """Line by line where it is not YAML, as with TOML, or a title with a colon and no quotes."""
-    fields: dict[str, object] = dict(_FIELD.findall(front_matter))
-    with suppress(yaml.YAMLError):
-        if isinstance(parsed := yaml.load(front_matter, yaml.BaseLoader), dict):
-            fields = parsed
-    return {name.lower(): _texts_of(value) for name, value in fields.items()}
 
 
 def _texts_of(value: object) -> list[str]:

@@ -8,7 +8,6 @@ import os
 import pickle
 import queue
 import signal
-import subprocess
 import sys
 import threading
 import time
@@ -16,26 +15,19 @@ from contextlib import suppress
 
 from ramify.errors import RamifyError
 from ramify.extras import require_extra
+from ramify.files.child_process import OVER_MEMORY_STATUS, READY, Child, resident_bytes
 from ramify.files.documents.document import Document, UnreadableDocument
 from ramify.files.documents.parsing import OVER_MEMORY, parse
-from ramify.files.isolation import _resident_bytes
 
 _SECONDS = 120.0
 _MEMORY_BYTES = 2 * 2**30
-_OVER_MEMORY_STATUS = 86
 _POLL_SECONDS = 0.02
-_READY = b"."
-_CHILD = "import sys; sys.path[:] = sys.argv[1:]; from ramify.files.documents.worker import serve; serve()"
 
 
-class _Child:
+class _Child(Child):
     def __init__(self) -> None:
-        command = [sys.executable, "-c", _CHILD, *map(str, sys.path)]
-        pipe = subprocess.PIPE
-        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
-        assert self.process.stdin and self.process.stdout
-        self._requests, self._replies = self.process.stdin, self.process.stdout
-        if self._replies.read(len(_READY)) != _READY:
+        super().__init__(__name__)
+        if not self.became_ready():
             self.close()
             raise RamifyError("The process that reads documents did not start. Install Ramify again.")
 
@@ -45,13 +37,13 @@ class _Child:
         timer.daemon = True
         timer.start()
         try:
-            pickle.dump(request, self._requests)
-            self._requests.flush()
-            reply: Document | UnreadableDocument = pickle.load(self._replies)
+            pickle.dump(request, self.requests)
+            self.requests.flush()
+            reply: Document | UnreadableDocument = pickle.load(self.replies)
             return reply
         except (EOFError, OSError, pickle.UnpicklingError):
             self.close()
-            if self.process.returncode == _OVER_MEMORY_STATUS:
+            if self.process.returncode == OVER_MEMORY_STATUS:
                 return UnreadableDocument(OVER_MEMORY)
             if time.monotonic() >= deadline:
                 return UnreadableDocument(
@@ -63,13 +55,6 @@ class _Child:
             raise
         finally:
             timer.cancel()
-
-    def close(self) -> None:
-        self.process.kill()
-        self.process.wait()
-        self._replies.close()
-        with suppress(OSError):
-            self._requests.close()
 
 
 _idle: list[_Child] = []
@@ -118,9 +103,9 @@ def serve() -> None:
             os._exit(0)
 
     def watch_memory() -> None:
-        while busy.wait() and _resident_bytes() <= _MEMORY_BYTES:
+        while busy.wait() and resident_bytes() <= _MEMORY_BYTES:
             time.sleep(_POLL_SECONDS)
-        os._exit(_OVER_MEMORY_STATUS)
+        os._exit(OVER_MEMORY_STATUS)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.setrecursionlimit(10_000)  # Pages with tags left open nest deeply.
@@ -128,7 +113,7 @@ def serve() -> None:
     os.dup2(2, 1)  # What a library prints must not get among the replies.
     for job in (listen, watch_memory):
         threading.Thread(target=job, daemon=True).start()
-    replies.write(_READY)
+    replies.write(READY)
     while True:
         replies.flush()
         request = requests.get()

@@ -3,16 +3,15 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import yaml
 from pydantic import JsonValue
 
 from ramify.errors import UsageError
 from ramify.files.reading import UnreadableFile
 from ramify.files.text.encoding import decode
+from ramify.front_matter import split_front_matter
 from ramify.kernel.conduct import Conduct
 from ramify.kernel.errors import Rejected
 from ramify.kernel.grants import real_path
@@ -25,8 +24,6 @@ SKILL_FILE = "skill.md"
 _LARGEST = 900_000
 _MOST_FILES_LISTED = 50
 _SKIPPED = {".git", ".venv", "node_modules", "__pycache__"}
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
-_FIELD = re.compile(r"^(name|description)[ \t]*:(.*(?:\n[ \t].*)*)", re.MULTILINE)
 _PARAMETERS: dict[str, JsonValue] = {
     "type": "object",
     "properties": {"file": {"type": "string", "description": "Leave it out to read the instructions."}},
@@ -37,7 +34,7 @@ def read_skills(folder: Path) -> Contents:
     owner, warnings = Owner(folder.name or str(folder)), []
     for file in _skill_files(folder):
         try:
-            fields, body = split_front_matter(_text_of(file))
+            fields, body = _parts_of(_text_of(file))
             if not body and not fields:
                 raise UsageError(f"{file} is empty. Give it a name, a description and instructions.")
         except UsageError as error:
@@ -64,20 +61,11 @@ def read_skills(folder: Path) -> Contents:
     return Contents([owner] if owner.cards else [], warnings)
 
 
-def split_front_matter(text: str) -> tuple[dict[str, str], str]:
+def _parts_of(text: str) -> tuple[dict[str, str], str]:
     """The name and the description, as far as it gives them, and the rest of the text."""
-    found = _FRONT_MATTER.match(text)
-    if found is None:
-        return {}, text.strip()
-    # Many skills have a description with a colon and no quotes, which is not YAML.
-    fields: dict[str, object] = dict(_FIELD.findall(found[1]))
-    with suppress(yaml.YAMLError, RecursionError):
-        if isinstance(parsed := yaml.load(found[1], yaml.BaseLoader), dict):
-            fields |= {key: value for key, value in parsed.items() if isinstance(value, str)}
-    kept: dict[str, str] = {
-        key: " ".join(str(fields[key]).split()) for key in ("name", "description") if key in fields
-    }
-    return kept, text[found.end() :].strip()
+    fields, _, rest = split_front_matter(text)
+    named = {key: fields.get(key) for key in ("name", "description")}
+    return {key: " ".join(one.split()) for key, one in named.items() if isinstance(one, str)}, rest.strip()
 
 
 @cache
@@ -101,7 +89,7 @@ def _read(skill: str, file: str) -> str:
         raise Rejected(str(error)) from None
     if wanted != main:
         return text
-    fields, body = split_front_matter(text)
+    fields, body = _parts_of(text)
     return (body or fields.get("description", "")) + (
         f"\n\n[Its files are in {skill}. To read one, give it as `file`: {others}]" if others else ""
     )

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ramify.errors import RamifyError, UsageError
-from ramify.journal.store import RunRecord, Store, find_run
+from ramify.journal.store import RunRecord, Store
 from ramify.journal.summary import summarise
-from ramify.recall.chains.chain import Chain
 from ramify.recall.chains.episodes import Call, Occurrence
 from ramify.recall.chains.inference import infer
 from ramify.recall.chains.judgement import guarded
@@ -16,11 +15,6 @@ from ramify.recall.chains.reading import RecordedRun, is_refusal
 from ramify.recall.chains.replay import replays
 
 _MOST_CALLS = 200
-
-
-def chain_of(store: Store, run_id: str) -> Chain:
-    """Values from the goal, and those that the model worked out, become its parameters."""
-    return solution(store, find_run(store, run_id)).chain
 
 
 def output_of(store: Store, record: RunRecord) -> object:

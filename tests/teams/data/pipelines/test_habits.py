@@ -182,3 +182,18 @@ def test_a_part_of_a_time_is_taken_from_the_column_that_has_it(bench):
     catalogue = bench(visits="year,seen\n2020,2024-01-05 10:00\n").catalogue
     mended = mend_slips("SELECT YEAR(year), HOUR(stamp), month FROM visits", catalogue)
     assert mended == "SELECT year, HOUR(seen), MONTH(seen) AS month FROM visits"
+
+
+@pytest.mark.parametrize(
+    ("goal", "ending", "count"),
+    [
+        ("Give id and stock for the items in stock", "WHERE stock > 0", 19),
+        ("Give id and stock for the items", "WHERE stock > 0", 20),
+        ("Give id and stock for the twelve largest items", "ORDER BY stock DESC LIMIT 12", 12),
+        ("Give id and stock for the items", "ORDER BY stock DESC LIMIT 12", 20),
+    ],
+)
+def test_a_filter_or_a_limit_is_dropped_only_if_nobody_asked_for_it(bench, goal, ending, count):
+    opened = bench(goal, items="id,stock\n" + "".join(f"{n + 1},{n}\n" for n in range(20)))
+    by_sql.carry_out(opened, plan_by_code(goal).orders[-1], f"SELECT id, stock FROM items {ending}")
+    assert opened.view.query(f"SELECT * FROM {opened.desk.latest}").row_count == count

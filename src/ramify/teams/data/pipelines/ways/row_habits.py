@@ -30,6 +30,9 @@ _FIRST = re.compile(
 _A_THRESHOLD = re.compile(
     rf"\b({A_COUNT}|over|under|above|below|than)\b|\d|only|least|exceed|several|multiple|repeat|twice", re.I
 )
+_A_LARGER_NUMBER = re.compile(
+    r"\b(eleven|twelve|dozen|(thir|four|for|fif|six|seven|eigh|nine)t(een|y)|twenty|hundred|thousand)\b", re.I
+)
 _MAY_TEST = re.compile(
     r"\b(0|zero|positive|negative|any|some|never|no|only|least|current\w*|active|still|today|now|"
     r"(who|that|which) (ha\w+|had|were|was|\w+ed)|with an?)\b",
@@ -129,6 +132,9 @@ def _drop_unasked_tests(draft: Draft, select: exp.Select, order: Order) -> None:
     def is_made_up(test: exp.Expr) -> bool:
         figures = [one.name for one in test.find_all(exp.Literal)]
         if isinstance(test, exp.GT | exp.GTE) and figures == ["0" if isinstance(test, exp.GT) else "1"]:
+            had = stems(" ".join(re.findall(r"\b(?:in|ha(?:ve|s|ving)) (\w+)", said)))
+            if any(mention(node.name, had) for node in test.find_all(exp.Column)):  # as with "in stock"
+                return False
             return not (isinstance(test, exp.GTE) and re.search(r"\b(1|one)\b", said))
         places = [draft.place(node) for node in test.find_all(exp.Column)]
         is_unspoken = all(place and not mention(place.column.name, stems(said)) for place in places)
@@ -145,7 +151,8 @@ def _drop_unasked_tests(draft: Draft, select: exp.Select, order: Order) -> None:
 def _drop_unasked_limit(draft: Draft, select: exp.Select, order: Order) -> None:
     rows = limit.expression.name if (limit := select.args.get("limit")) else ""
     asked = map(count_of, re.findall(rf"\b{A_COUNT}\b", order.text, re.I))
-    if rows.isdecimal() and int(rows) not in {1, *asked} and rows not in order.text.replace(",", ""):
+    is_said = rows in order.text.replace(",", "") or _A_LARGER_NUMBER.search(order.text)
+    if rows.isdecimal() and int(rows) not in {1, *asked} and not is_said:
         select.set("limit", None)
         draft.record("dropped a limit that was not asked for")
 
