@@ -1,32 +1,23 @@
 """Accuracy on the pipeline tasks, of Ramify or of a baseline. It resumes where it stopped."""
 
 import argparse
+import csv
 import os
 import tempfile
-import time
 from pathlib import Path
-from typing import Any
+from urllib.parse import quote
 
 import ramify
+from benchmarks.common.evaluating import Scored, evaluated
 from benchmarks.common.intervals import share
 from benchmarks.common.remembering import Remembering
-from benchmarks.common.results import Results
-from benchmarks.pipelines.scoring import Output, first_difference, read_output
+from benchmarks.pipelines.scoring import first_difference, read_output
 from benchmarks.pipelines.single_prompt import ask_once
 from benchmarks.pipelines.tasks import PARTS, Task, tasks_of
 from ramify.dispatch.teams import choose_team, load_team
-from ramify.kernel.failures import describe
+from ramify.improve.evaluation.cases import Case
+from ramify.improve.evaluation.results import Attempt
 from ramify.models.registry import resolve_model
-
-_NO_ANSWER: dict[str, Any] = {
-    "answered": False,
-    "warnings": [],
-    "team": None,
-    "calls": 0,
-    "text": "",
-    "work": [],
-    "run": None,
-}
 
 
 def inputs_of(task: Task, data: Path, work: Path) -> Path:
@@ -40,63 +31,57 @@ def inputs_of(task: Task, data: Path, work: Path) -> Path:
     return folder
 
 
-def ask_ramify(
-    model: ramify.Model, task: Task, inputs: Path, args: argparse.Namespace
-) -> tuple[dict[str, Any], list[Output]]:
-    (runs := args.work / "runs").mkdir(exist_ok=True)
-    folder = Path(tempfile.mkdtemp(prefix=f"{task.id}-", dir=runs))
-    home = (args.work if args.share_home else folder) / "home"
-    os.environ["RAMIFY_HOME"] = str(home)
-    job = ramify.Job(goal=task.goal, paths=[inputs], out=str(folder / "out"))
-    reply: dict[str, Any] = {"home": str(home), "out": job.out}
-    try:
-        reply["team"] = args.team or choose_team(job)
-        run = ramify.run(load_team(reply["team"]), job, model=model, on_question=None, check=False)
-        reply |= {"run": run.id, "calls": run.usage.model_calls}
-        if run.error:
-            return {**reply, "text": describe(run.error)}, []
-        answer = run.output
-        files = [
-            name for name in answer.files if name.endswith(".csv") and not name.endswith("_rejected.csv")
-        ]
-        outputs = [read_output(Path(name)) for name in files]
-    except Exception as error:
-        return {**reply, "text": describe(error)}, []
-    reply |= {"answered": answer.answered, "warnings": answer.warnings, "text": answer.text}
-    reply["work"] = [item.text for item in answer.evidence if item.kind != "source"]
-    return reply, outputs
+def writing_under(work: Path, name: str | None, *, single_prompt: bool) -> ramify.Task[..., ramify.Answer]:
+    """Each run's tables go to a folder of its own."""
+
+    @ramify.task(name="single prompt" if single_prompt else name or "by fit")
+    async def team(job: ramify.Job) -> ramify.Answer:
+        job = job.model_copy(update={"out": str(work / "outputs" / ramify.run_id())})
+        answer: ramify.Answer = await (asking_once if single_prompt else load_team(name or choose_team(job)))(
+            job
+        )
+        return answer
+
+    return team
 
 
-def measure(model: ramify.Model, task: Task, args: argparse.Namespace) -> dict[str, Any]:
-    inputs, expected = inputs_of(task, args.data, args.work), task.expected(args.data)
-    start = time.monotonic()
-    if args.single_prompt:
-        reply, outputs = ask_once(model, task.goal, sorted(inputs.iterdir()))
-    else:
-        reply, outputs = ask_ramify(model, task, inputs, args)
-    seconds, reply = time.monotonic() - start, _NO_ANSWER | reply
-    difference = first_difference(expected, outputs) if reply["answered"] else "no answer"
-    facts = {"id": task.id, "level": task.level, "seconds": seconds}
-    return {**facts, "right": difference is None, "difference": difference, **reply}
+@ramify.task
+def asking_once(job: ramify.Job) -> ramify.Answer:
+    reply, outputs = ask_once(ramify.current_model(), job.goal, sorted(job.paths[0].iterdir()))
+    (folder := Path(job.out)).mkdir(parents=True, exist_ok=True)
+    files = [folder / f"{quote(output.name, safe='')}.csv" for output in outputs]
+    for output, file in zip(outputs, files, strict=True):
+        with file.open("w", encoding="utf-8", newline="") as stream:
+            csv.writer(stream).writerows([output.columns, *output.rows])
+    return ramify.Answer(text=reply["text"], answered=reply["answered"], files=[*map(str, files)])
 
 
-def outcome(result: dict[str, Any]) -> str:
-    if result["right"]:
+def is_right(answer: ramify.Answer, expected: dict[str, str]) -> bool:
+    task = next(one for one in tasks_of(expected["part"]) if one.id == expected["id"])
+    files = [
+        Path(name) for name in answer.files if name.endswith(".csv") and not name.endswith("_rejected.csv")
+    ]
+    wanted = task.expected(Path(expected["data"]))
+    return answer.answered and first_difference(wanted, [*map(read_output, files)]) is None
+
+
+def outcome(attempt: Attempt, answer: ramify.Answer) -> str:
+    if attempt.passed:
         return "exactly right"
-    if not result["answered"]:
+    if not answer.answered:
         return "no answer"
-    return "wrong with a warning" if result["warnings"] else "wrong with no warning"
+    return "wrong with a warning" if answer.warnings else "wrong with no warning"
 
 
-def summarise(results: list[dict[str, Any]]) -> None:
-    outcomes = [outcome(result) for result in results]
+def summarise(tasks: list[Task], results: list[Scored]) -> None:
+    outcomes, attempts = [outcome(*result) for result in results], [one for one, _ in results]
     for label in ("exactly right", "wrong with no warning", "wrong with a warning", "no answer"):
         print(f"{label}: {share(outcomes.count(label), len(results))}")
     for level in ("easy", "middling", "hard"):
-        if rights := [result["right"] for result in results if result["level"] == level]:
+        if rights := [one.passed for task, one in zip(tasks, attempts, strict=True) if task.level == level]:
             print(f"exactly right, {level}: {share(sum(rights), len(rights))}")
-    for field in ("calls", "seconds"):
-        print(f"{field} a task: {sum(result[field] for result in results) / len(results):.1f}")
+    for field in ("model_calls", "seconds"):
+        print(f"{field} a task: {sum(getattr(one.usage, field) for one in attempts) / len(attempts):.1f}")
 
 
 def main() -> None:
@@ -108,7 +93,6 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", metavar="ID", help="these tasks of the part")
     parser.add_argument("--model", default="local")
     parser.add_argument("--team", help="in place of the one that `ramify run` would choose")
-    parser.add_argument("--share-home", action="store_true", help="let tasks learn from earlier ones")
     parser.add_argument("--single-prompt", action="store_true", help="measure one request for SQL")
     parser.add_argument("--replies", type=Path, help="a folder that remembers replies by prompt, for tuning")
     args = parser.parse_args()
@@ -125,11 +109,18 @@ def main() -> None:
     model = resolve_model(args.model)
     if args.replies:
         model = Remembering(model, args.replies)
-    results = Results(args.results)
-    for task in tasks:
-        if task.id not in results.by_id:
-            results.add(measure(model, task, args))
-    summarise([results.by_id[task.id] for task in tasks])
+    os.environ["RAMIFY_HOME"] = str(args.work / "home")
+    cases = [
+        Case(
+            id=task.id,
+            goal=task.goal,
+            paths=[str(inputs_of(task, args.data, args.work))],
+            expected={"part": args.part, "id": task.id, "data": str(args.data)},
+        )
+        for task in tasks
+    ]
+    team = writing_under(args.work, args.team, single_prompt=args.single_prompt)
+    summarise(tasks, evaluated(team, cases, is_right, model, args.results))
 
 
 if __name__ == "__main__":
