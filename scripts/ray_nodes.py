@@ -10,6 +10,7 @@ import sys
 from unittest import mock
 
 os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"  # its handlers may kill what Ray forks for a ray:// client
 
 
 def main() -> None:

@@ -72,6 +72,8 @@ def main() -> None:
     quotes = quotes_found(answer)
     print(f"{len(answer.table.rows)} rows, {len(left)} people missed; {answer.checks[-1].detail}")
     print(f"cell F1 {f1(rows):.3f} ({again[50]:.3f} to {again[1949]:.3f})")
+    dates_only = [counted([own[0].split("|")[0] or None, None, None], own) for own in labels.values()]
+    print(f"with every date right and no other cell: {f1(dates_only):.3f}")
     print(f"precision {share(right, given)}; recall {share(right, wanted)}")
     print(f"quotes in their source {share(sum(quotes), len(quotes))}")
     print(f"{run.usage.model_calls} calls, {time.monotonic() - began:.0f} s, run {run.id}")

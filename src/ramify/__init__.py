@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     )
     from ramify.models.selection import current_model
     from ramify.models.streaming import TextDelta
-    from ramify.recall.catalogue.catalogue import Catalogue
+    from ramify.recall.catalogue.catalogue import Added, Catalogue, FoundTool
     from ramify.recall.experience.lessons import Experience, Lesson
     from ramify.recall.memory.recollection import Recollection
     from ramify.recall.memory.scope import Memory
@@ -56,6 +56,7 @@ if TYPE_CHECKING:
     from ramify.tools.sandbox.toolset import Sandbox
 
 __all__ = [
+    "Added",
     "Agent",
     "Answer",
     "Artifact",
@@ -71,6 +72,7 @@ __all__ = [
     "Event",
     "Evidence",
     "Experience",
+    "FoundTool",
     "Grants",
     "Job",
     "JournalError",
@@ -155,7 +157,7 @@ _NAMES_BY_MODULE = {
     "models.protocol": "Bound CallUsage Choice Message Model Reply Request ToolCall ToolSpec",
     "models.selection": "current_model",
     "models.streaming": "TextDelta",
-    "recall.catalogue.catalogue": "Catalogue",
+    "recall.catalogue.catalogue": "Added Catalogue FoundTool",
     "recall.experience.lessons": "Experience Lesson",
     "recall.memory.recollection": "Recollection",
     "recall.memory.scope": "Memory",

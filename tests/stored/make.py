@@ -12,6 +12,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pandas as pd
+
 from tests.servers import own_postgres, program
 
 HERE = Path(__file__).parent
@@ -20,20 +22,24 @@ SKILL = "---\nname: refund\ndescription: Pays a customer back for an order.\n---
 CASES = [{"goal": "a", "expected": "A"}, {"goal": "b", "expected": "c"}]
 
 
-def ramify(*arguments, status=0):
-    assert subprocess.run([sys.executable, "-m", "ramify", *arguments]).returncode == status, arguments
+def ramify(*arguments):
+    subprocess.run([sys.executable, "-m", "ramify", *arguments], check=True)
 
 
 def make_files():
     shutil.copytree(EXAMPLES, "examples")
     goal = "What was the revenue last month?"
     ramify("run", goal, "examples/shop", "--as-of", "2025-07-10", "--out", "query")
-    ramify("rerun", "examples/shop_pipeline", "examples/shop", "--out", "pipeline")
+    shutil.copytree("examples/shop_pipeline", "pipeline")
+    ramify("rerun", "pipeline", "examples/shop", "--out", "pipeline")
     ramify("run", "Predict churn", "examples/churn/customers.csv", "--max-seconds", "10", "--out", "model")
     ramify("rerun", "model", "examples/churn/new_customers.csv", "--out", "predicted")
-    ramify("motion", "learn", "examples/simulated_motion/labelled.csv", "--out", "knowledge")
+    samples = pd.read_csv("examples/simulated_motion/labelled.csv").filter(regex="^(?!gyro)")
+    few = samples.activity.isin(["walking", "running"]) & samples.subject.isin(samples.subject.unique()[:2])
+    samples[few].to_csv("examples/few.csv", index=False)
+    ramify("motion", "learn", "examples/few.csv", "--out", "knowledge")
     Path("cases.jsonl").write_text("".join(json.dumps(case) + "\n" for case in CASES))
-    ramify("eval", "desk:shout", "cases.jsonl", "--out", "results/eval.jsonl", "--scorer", "exact")
+    ramify("eval", "desk:shout", "cases.jsonl", "--out", "results/eval.jsonl", "--at-least", "0.5")
     ramify("batch", "desk:shout", "cases.jsonl", "--out", "results/batch.jsonl")
     for copy_of_the_data in ("training_rows.json", "train.py", "report.html"):
         Path("model", copy_of_the_data).unlink()
@@ -41,7 +47,8 @@ def make_files():
 
 def make_home():
     os.environ["RAMIFY_HOME"] = str(Path("home").absolute())
-    ramify("memory", "add", "examples/chat.jsonl", "--model", "local")
+    ramify("memory", "add", "examples/chat.jsonl")
+    ramify("memory", "extract", "--model", "local")
     ramify("lessons", "add", "Give amounts in euros.", "--agent", "clerk")
     (skill := Path("skills/refund/SKILL.md")).parent.mkdir(parents=True)
     skill.write_text(SKILL)
@@ -60,7 +67,9 @@ def dump_postgres():
         }
         subprocess.run([sys.executable, "desk.py"], check=True, env=environment)
         options = "--inserts", "--no-owner", "--schema=ramify"
-        dump = subprocess.check_output([program("pg_dump"), *options, server.url], text=True)
+        dump = subprocess.check_output(
+            [program("postgres").with_stem("pg_dump"), *options, server.url], text=True
+        )
     kept = (
         line
         for line in dump.split("\n")

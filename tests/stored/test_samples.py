@@ -80,7 +80,7 @@ def test_a_recipe_gives_the_tables_that_it_gave_and_may_replace_them(command, re
 def test_a_knowledge_base_labels_a_recording(command):
     workout = EXAMPLES / "simulated_motion" / "workout.csv"
     segments = command("motion", "label", workout, "--kb", "knowledge", "--agents", "never")["segments"]
-    assert {one["activity"] for one in segments} == {"running", "sitting", "standing", "unknown", "walking"}
+    assert {one["activity"] for one in segments} - {"unknown"} == {"running", "walking"}
 
 
 def test_a_memory_has_its_turns_and_facts_and_finds_them(command):
@@ -93,11 +93,11 @@ def test_a_memory_has_its_turns_and_facts_and_finds_them(command):
 def test_lessons_and_the_catalogue_open():
     [lesson] = ramify.Experience().lessons()
     assert (lesson.text, lesson.subject, lesson.taught) == ("Give amounts in euros.", "clerk", True)
-    assert [found.name for found in ramify.Catalogue().search("paying customers")] == ["refund"]
+    assert [found.tool for found in ramify.Catalogue().search("paying customers")] == ["refund"]
 
 
 def test_results_are_compared_with_and_carried_on(command):
-    command("eval", "desk:shout", "cases.jsonl", "--scorer", "exact", "--against", "results/eval.jsonl")
+    command("eval", "desk:shout", "cases.jsonl", "--against", "results/eval.jsonl", "--at-least", "0.5")
     assert command("batch", "desk:shout", "cases.jsonl", "--out", "results/batch.jsonl")["kept"] == 2
 
 

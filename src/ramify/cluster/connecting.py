@@ -7,13 +7,14 @@ import secrets
 import sys
 import threading
 from concurrent.futures import Future
+from functools import partial
 from unittest import mock
 
 from ramify.errors import UsageError
 from ramify.kernel.failures import describe
 
 _lock = threading.Lock()
-_PATIENCE = 60
+_PATIENCE = 120
 _CURE = "Check the address, and that the cluster has the same versions of Ray and Python."
 
 
@@ -53,7 +54,12 @@ def _connect(address: str) -> bool:
     if ray.is_initialized():
         return False
     if not is_own:
-        ray.init(None if address == "ray" else address, logging_level=logging.ERROR)
+        connect = partial(ray.init, None if address == "ray" else address, logging_level=logging.ERROR)
+        try:
+            connect()
+        except ConnectionAbortedError:  # now and then, the process that Ray forks for a ray:// client dies
+            ray.shutdown()
+            connect()
         return True
     # Even with usage reporting off, Ray's API server asks the cloud's metadata address where it is.
     with (
