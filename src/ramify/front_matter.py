@@ -12,6 +12,8 @@ _FIELD = re.compile(r"""^([\w-]+)[ \t]*[:=][ \t]*["']?(.*?(?:\n[ \t].*?)*)["']?$
 
 class FrontMatter(NamedTuple):
     fields: dict[str, object]
+    texts: dict[str, str]
+    """The same, with each list or mapping as it was written."""
     written: str
     rest: str
     """The text after it."""
@@ -20,10 +22,12 @@ class FrontMatter(NamedTuple):
 def split_front_matter(text: str) -> FrontMatter:
     """A value with a colon and no quotes is common, and is not YAML."""
     found = _BLOCK.match(text)
-    fields: dict[str, object] = dict(_FIELD.findall(found[2])) if found else {}
-    if not (found and fields):
-        return FrontMatter({}, "", text)
+    texts = dict(_FIELD.findall(found[2])) if found else {}
+    if not (found and texts):
+        return FrontMatter({}, {}, "", text)
+    fields: dict[str, object] = {**texts}
     with suppress(yaml.YAMLError, RecursionError):
         if isinstance(parsed := yaml.load(found[2], yaml.BaseLoader), dict):
             fields |= parsed
-    return FrontMatter(fields, found[2], text[found.end() :])
+    texts |= {name: value for name, value in fields.items() if isinstance(value, str)}
+    return FrontMatter(fields, texts, found[2], text[found.end() :])

@@ -137,4 +137,4 @@ def test_any_json_gives_named_tools_or_none(tmp_path_factory, value):
 def test_no_front_matter_costs_a_skill_its_body(matter):
     fields, body = _parts_of(f"---\ndescription: {matter}\n---\nThe body.")
     assert body.endswith("The body.")
-    assert isinstance(fields.get("description", ""), str)
+    assert isinstance(fields["description"], str)

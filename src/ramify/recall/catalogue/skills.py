@@ -63,9 +63,10 @@ def read_skills(folder: Path) -> Contents:
 
 def _parts_of(text: str) -> tuple[dict[str, str], str]:
     """The name and the description, as far as it gives them, and the rest of the text."""
-    fields, _, rest = split_front_matter(text)
-    named = {key: fields.get(key) for key in ("name", "description")}
-    return {key: " ".join(one.split()) for key, one in named.items() if isinstance(one, str)}, rest.strip()
+    _, texts, _, rest = split_front_matter(text)
+    return {
+        key: " ".join(texts[key].split()) for key in ("name", "description") if key in texts
+    }, rest.strip()
 
 
 @cache
