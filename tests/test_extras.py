@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tomllib
+from functools import cache
 from importlib.metadata import packages_distributions, requires
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from ramify.extras import EXTRAS
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+owners_of_modules = cache(packages_distributions)
 
 
 def installed_by(lines, extras=("",), seen=None):
@@ -36,14 +38,14 @@ def installed_by(lines, extras=("",), seen=None):
 
 
 def modules_of(distributions):
-    owners = packages_distributions().items()
+    owners = owners_of_modules().items()
     return {module for module, names in owners if distributions & set(map(canonicalize_name, names))}
 
 
 @pytest.fixture(scope="module")
 def hiding(tmp_path_factory):
     kept = modules_of(installed_by(PROJECT["dependencies"]) | {"pip", "ramify"})
-    hidden = sorted(name for name in packages_distributions() if name.isidentifier() and name not in kept)
+    hidden = sorted(name for name in owners_of_modules() if name.isidentifier() and name not in kept)
     folder = tmp_path_factory.mktemp("base")
     (folder / "sitecustomize.py").write_text(f"import sys; sys.modules.update(dict.fromkeys({hidden!r}))")
     return folder

@@ -3,7 +3,9 @@
 import asyncio
 import inspect
 import os
+import re
 import sys
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -18,6 +20,8 @@ from ramify.kernel.collector import relaxed_collector
 from ramify.kernel.placement import Services, services
 
 _FOLDERS = ("RAMIFY_HOME", "RAMIFY_CACHE")
+
+_REFUSED_FOR_GOOD = re.compile("authentication failed|no password supplied|pg_hba|does not exist")
 
 
 @dataclass(frozen=True)
@@ -50,11 +54,9 @@ class Surroundings:
 
 class Worker:
     async def start(self, surroundings: Surroundings, make: Callable[[Peer], Services]) -> UsageError | None:
-        from ramify.journal.opening import open_store
-
         try:
             surroundings.adopt()
-            open_store().close()
+            await reach_the_journal()
         except UsageError as error:
             return error
         self._peer, self._collector = Peer(patience=None), relaxed_collector()
@@ -98,3 +100,18 @@ async def call_host(host: Any, *args: object) -> Any:
     if error is not None:
         raise error
     return result
+
+
+async def reach_the_journal() -> None:
+    """The driver has reached it, so it may only be restarting."""
+    from ramify.journal.opening import open_store
+    from ramify.journal.postgres.database import PATIENCE
+
+    given_up = time.monotonic() + PATIENCE
+    while True:
+        try:
+            return open_store().close()
+        except UsageError as error:
+            if time.monotonic() > given_up or _REFUSED_FOR_GOOD.search(str(error)):
+                raise
+        await asyncio.sleep(0.2)

@@ -85,7 +85,8 @@ class Driver(Placer):
 
     async def _place_on(self, order: "_Order", worker: Worker) -> Outcome:
         if worker not in self._invitations:
-            self._invitations[worker] = asyncio.create_task(self._invite(worker))
+            self._invitations[worker] = inviting = asyncio.create_task(self._invite(worker))
+            inviting.add_done_callback(lambda task: task.cancelled() or task.exception())  # all may have left
         await asyncio.shield(self._invitations[worker])
         placement = worker.peer.kept[order.step.key] = Placement(order.step, order.lease)
         try:
