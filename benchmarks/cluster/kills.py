@@ -68,7 +68,7 @@ def survive(kills: int, seed: int) -> dict[str, object]:
                 driver.kill()
                 driver.communicate()
                 driver = subprocess.Popen(command, stdout=subprocess.PIPE)
-        output = driver.communicate()[0].split()[-1]
+        output = driver.communicate()[0]
         with open_store() as store:
             events = [*store.events(store.records()[0].id)]
         finished, repeated = set[str](), 0

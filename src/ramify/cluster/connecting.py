@@ -53,6 +53,7 @@ def _connect(address: str) -> bool:
 
     if ray.is_initialized():
         return False
+    _keep_ray_off_stdout()
     if not is_own:
         connect = partial(ray.init, None if address == "ray" else address, logging_level=logging.ERROR)
         try:
@@ -68,3 +69,14 @@ def _connect(address: str) -> bool:
     ):
         ray.init("local", include_dashboard=False, logging_level=logging.ERROR)
     return True
+
+
+def _keep_ray_off_stdout() -> None:
+    """Ray reports a worker's death there, even at exit, which would spoil `--json`. It has no setting."""
+    from ray._private import worker
+
+    if (show := getattr(worker, "print_worker_logs", None)) is not None:
+        to_stderr = mock.patch.object(
+            worker, "print_worker_logs", lambda data, _, *rest: show(data, sys.stderr, *rest)
+        )
+        to_stderr.start()
