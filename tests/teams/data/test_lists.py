@@ -129,3 +129,13 @@ def test_a_small_models_slips_about_a_list_are_mended(ask, games, question, sql,
 )
 def test_an_answer_of_the_wrong_kind_is_warned_of(ask, games, question, sql, warning):
     assert any(warning in text for text in ask(question, games, sql).warnings)
+
+
+@pytest.mark.parametrize(
+    ("question", "key"),
+    [("Which firm renews first?", "renewal_date"), ("Which firm is listed first?", "row_number")],
+)
+def test_first_is_by_the_date_that_is_named(ask, tmp_path, question, key):
+    rows = "Tern,2024-01-01,2027-05-01\nWillow,2024-02-01,2027-01-15\n"
+    (firms := tmp_path / "firms.csv").write_text(f"firm,signed,renewal_date\n{rows}")
+    assert f"ORDER BY {key} LIMIT 1" in hints(ask, question, firms)

@@ -17,6 +17,8 @@ _MOST_HINTS = 3
 _AT_AN_END = re.compile(
     r"\b(first|last)\b(?! (\d+|name|class|place|day|week|month|quarter|year)s?\b)|\b(top|bottom) of\b", re.I
 )
+_OF_THE_LIST = re.compile(r"\b(list(ed)?|table|chart|rows?|entry|top|bottom)\b", re.I)
+_OF_ANY_DATE = {"date", "day", "time", "firs", "last"}
 _BESIDE = re.compile(
     (
         r"\b(after|next|below|follow(s|ed|ing)|before|previous|"
@@ -88,8 +90,16 @@ def order_hints(table: TableFacts, question: str, values: Sequence[str]) -> list
         return [f"The row {word} another is {form}."]
     if end := _AT_AN_END.search(question):
         is_last = end[0].lower().startswith(("last", "bottom"))
-        return [f"The {'last' if is_last else 'first'} row is ORDER BY {PLACE}{' DESC' * is_last} LIMIT 1."]
+        key = PLACE if _OF_THE_LIST.search(question) else _date_meant(table, question) or PLACE
+        return [f"The {'last' if is_last else 'first'} row is ORDER BY {key}{' DESC' * is_last} LIMIT 1."]
     return []
+
+
+def _date_meant(table: TableFacts, question: str) -> str | None:
+    """As in "which renews first", where the rows may be in the order of another date."""
+    said = {word[:4] for word in split(question) if word not in FUNCTION_WORDS} - _OF_ANY_DATE
+    dates = (one.name for one in table.columns if one.kind in ("date", "timestamp"))
+    return next((spelt(name) for name in dates if said & {word[:4] for word in split(name)}), None)
 
 
 def partial_matches(table: TableFacts, question: str, strange: Sequence[str]) -> dict[str, str]:
