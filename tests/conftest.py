@@ -24,6 +24,9 @@ def home(
     monkeypatch.setenv("RAMIFY_HOME", str(folder / "home"))
     for variable in ("RAMIFY_MODEL", "RAMIFY_STORE", "RAMIFY_ARTIFACTS", "RAMIFY_EXECUTOR", "RAMIFY_WORKERS"):
         monkeypatch.delenv(variable, raising=False)
+    for variable in ("RAMIFY_REUSE", "RAMIFY_ALLOW_UNCONFINED"):
+        monkeypatch.setenv(variable, "")  # a command may set it, and this has that undone
+        monkeypatch.delenv(variable)
     for variable in ("RAMIFY_EMBEDDING_MODEL", "RAMIFY_RERANKING_MODEL"):
         monkeypatch.setenv(variable, "none")  # a test that needs a real one names it
     if request.node.get_closest_marker("real_model") is None and "small_model" not in request.fixturenames:
