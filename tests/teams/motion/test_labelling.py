@@ -2,6 +2,7 @@ import json
 import re
 import runpy
 from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pytest
 import ramify
 from ramify import motion
 from ramify.cli.main import main
+from ramify.files.own_results import REPORT_RECORD, Record
 from ramify.teams.motion import comparing
 from ramify.teams.motion.explaining import check_numbers
 from ramify.teams.motion.novelty import _beside_each_other
@@ -309,3 +311,11 @@ def test_a_segment_unlike_the_same_persons_others_of_its_name_loses_confidence_b
         _beside_each_other(np.array(given), np.full(3, 8.0)) for given in ([1, 1.1, 1], [-2, 1.1, -2])
     )
     assert (alike < 0).all() and (apart > 0).tolist() == [False, True, False] and apart.max() <= 1
+
+
+def test_a_research_report_in_the_same_folder_would_not_take_the_segments_for_its_own(tmp_path):
+    examples = Path(__file__).parents[3] / "examples" / "simulated_motion"
+    ramify.motion.learn(examples / "labelled.csv", tmp_path / "kb")
+    ramify.motion.label(examples / "workout.csv", tmp_path / "kb", agents="never", out=tmp_path / "out")
+    assert (tmp_path / "out" / "segments.csv").exists()
+    assert Record(tmp_path / "out", REPORT_RECORD).names() == []

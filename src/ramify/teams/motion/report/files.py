@@ -5,12 +5,13 @@ from pathlib import Path
 
 import ramify
 from ramify.files.export import refuse_inputs_among, write_result
-from ramify.files.own_results import REPORT_RECORD
 from ramify.files.placing import placing
 from ramify.teams.motion.inputs import Unlabelled
 from ramify.teams.motion.report.page import page
 from ramify.teams.motion.results import Labelling, Segment
 
+_RECORD = ".ramify-segments.json"
+"""Not that of research, whose next report removes all that its record lists."""
 _COLUMNS = (
     "recording start end start_time end_time duration_seconds activity confidence decided_by explanation"
 )
@@ -26,7 +27,7 @@ def write_report(inputs: Unlabelled, labelling: Labelling, out: str) -> tuple[li
     rows = ([_cell(one, name) for name in columns] for one in segments)
     tables = [folder / "segments.csv", folder / "segments.xlsx"]
     refuse_inputs_among(tables, inputs.paths)
-    with placing(folder, REPORT_RECORD) as place:
+    with placing(folder, _RECORD) as place:
         write_result(columns, rows, place.drafts, "segments", [])
         with place.draft(Path("report.html")).open("w", encoding="utf-8") as file:
             file.writelines(page(labelling, inputs.found.recordings))
