@@ -43,7 +43,9 @@ class Placing:
         stamps = {name.as_posix(): full_stamp_of(self.drafts / name) for name in names}
         kept = (name for name in self.record.names() if name not in self._removed)
         stamps |= {
-            name.as_posix(): full_stamp_of(folder / name) for name in kept if self.record.is_unchanged(name)
+            name.as_posix(): self.record.stamps[name.as_posix()]
+            for name in kept
+            if self.record.is_unchanged(name)
         }
         write_record(record := self._temporary / self.record.file.name, stamps)
         for name in names:

@@ -7,7 +7,6 @@ import asyncio
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
 from contextlib import closing
 from importlib.metadata import version
 
@@ -16,7 +15,6 @@ from opentelemetry.sdk.resources import OTELResourceDetector, Resource
 from opentelemetry.sdk.trace import ReadableSpan, SpanProcessor, TracerProvider
 
 from ramify.journal.events import Event
-from ramify.journal.store import Store
 from ramify.kernel.failures import describe
 from ramify.telemetry.collector import Collector
 from ramify.telemetry.settings import Settings, warn_once
@@ -28,13 +26,13 @@ _CHARACTERS_IN_A_BATCH = 1_000_000  # a collector takes 4 MiB over gRPC, unless 
 
 
 class Sender:
-    def __init__(self, settings: Settings, open_store: Callable[[], Store], resumed: bool) -> None:
+    def __init__(self, settings: Settings, resumed: bool) -> None:
         self._collector = Collector(settings)
         self._batch = _Batch(self._collector)
         provider = TracerProvider(resource=_resource(), shutdown_on_exit=False)
         provider.add_span_processor(self._batch)
         tracer = provider.get_tracer("ramify", version("ramify"))
-        self._spans = RunSpans(tracer, context.get_current(), open_store, settings.content, resumed)
+        self._spans = RunSpans(tracer, context.get_current(), settings.content, resumed)
         self._events: deque[Event] = deque()
         self._over = threading.Event()
         self._thread = threading.Thread(target=self._work, name="ramify-telemetry", daemon=True)

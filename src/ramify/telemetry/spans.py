@@ -1,13 +1,13 @@
 """From one run's events to a tree of spans, at the journal's times."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from opentelemetry.context import Context
 from opentelemetry.trace import Span, SpanKind, StatusCode, Tracer, set_span_in_context
 
 from ramify.journal import events as ev
+from ramify.journal.opening import open_store
 from ramify.journal.store import Store, find_run, read_stored
 from ramify.kernel.forks import FORKED_FROM
 from ramify.telemetry import attributes, content
@@ -31,11 +31,10 @@ class RunSpans:
         self,
         tracer: Tracer,
         above: Context,
-        open_store: Callable[[], Store],
         with_content: bool,
         resumed: bool,
     ) -> None:
-        self._tracer, self._above, self._open_store = tracer, above, open_store
+        self._tracer, self._above = tracer, above
         self._with_content, self._resumed = with_content, resumed
         self._store: Store | None = None
         self._run = ""
@@ -73,7 +72,7 @@ class RunSpans:
             self._store.close()
 
     def _start_run(self, event: ev.RunStarted) -> None:
-        self._store, self._run = self._open_store(), event.run
+        self._store, self._run = open_store(), event.run
         record = find_run(self._store, event.run)
         told: Attributes = {
             "gen_ai.operation.name": "invoke_workflow",

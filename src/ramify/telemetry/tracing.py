@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from ramify.extras import require_extra
 from ramify.journal.events import Event
-from ramify.journal.opening import open_store
 from ramify.kernel.failures import describe
 from ramify.kernel.live_run import Listener
 from ramify.kernel.runner import RunOptions
@@ -39,7 +38,7 @@ def _start_sender(options: RunOptions, resumed: bool) -> "Sender | None":
         require_extra("telemetry", "OpenTelemetry")
         from ramify.telemetry.sender import Sender
 
-        return Sender(settings, open_store, resumed)
+        return Sender(settings, resumed)
     except Exception as error:
         warn_once(f"No spans are sent: {describe(error)}")
         return None

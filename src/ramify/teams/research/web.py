@@ -1,12 +1,9 @@
 """The web as a source: the pages that a goal names, and those that a search finds."""
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import BaseModel
 
@@ -18,7 +15,7 @@ from ramify.files.documents.text import decoded
 from ramify.files.documents.web_page import declared_charset
 from ramify.folders import home_folder
 from ramify.harmless import harmless
-from ramify.kernel.scope import current_place
+from ramify.kernel.context import off_the_loop
 from ramify.recall.index import Entry, Index
 from ramify.recall.passages.cutting import Passage, passages_of
 from ramify.teams.research.findings import Work
@@ -27,8 +24,6 @@ from ramify.tools.browsing.engines import search_engine
 from ramify.tools.browsing.pages import Page, Web
 from ramify.tools.browsing.search import one_line
 from ramify.tools.mcp.errors import ServerFailed
-
-T = TypeVar("T")
 
 MOST_NAMED = 20
 PAGES_READ = 4
@@ -79,7 +74,7 @@ async def named_pages(goal: str, access: WebAccess) -> NamedPages:
         return NamedPages()
     fetched = await fetch_named_pages(urls, access)
     files = {
-        await _in_thread(partial(_save, page, Path(fetched.folder, str(number)))): page.url
+        await off_the_loop(_save, page, Path(fetched.folder, str(number))): page.url
         for number, page in enumerate(fetched.pages, 1)
     }
     return NamedPages(files=files, warnings=fetched.warnings)
@@ -110,7 +105,7 @@ async def search_pages(query: str, access: WebAccess, mcp: str | None) -> Pages:
     if not hits:
         return Pages(warnings=[f"{subject} found nothing."])
     read, warnings = await _read_pages([hit.url for hit in hits[:MOST_TRIED]], access, PAGES_READ)
-    passages = await _in_thread(partial(_best_passages, query, read))
+    passages = await off_the_loop(_best_passages, query, read)
     quoted = [one for one in read if any(passage.source == one.page.url for passage in passages)]
     warnings += [f"{one.page.url}: {warning}" for one in read for warning in one.document.warnings]
     if read and not passages:
@@ -126,7 +121,7 @@ async def _read_pages(urls: list[str], access: WebAccess, wanted: int) -> tuple[
     async def read_page(url: str) -> _Read | str:
         try:
             page = await web.fetch(url)
-            return _Read(page, await _in_thread(partial(_document, page)))
+            return _Read(page, await off_the_loop(_document, page))
         except UnreadableDocument as error:
             reason = error.reason
         except (ramify.Rejected, ramify.Denied) as refusal:
@@ -193,7 +188,3 @@ def _work(read: _Read) -> Work:
         doi=document.doi,
         arxiv_id=document.arxiv_id,
     )
-
-
-async def _in_thread(work: Callable[[], T]) -> T:
-    return await current_place("The web")[0].run.executor.run(work)

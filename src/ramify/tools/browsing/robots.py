@@ -9,6 +9,7 @@ from collections.abc import Collection
 import httpx2
 from protego import Protego
 
+from ramify.kernel.context import off_the_loop
 from ramify.kernel.errors import Denied, Rejected
 from ramify.kernel.scope import current_place
 from ramify.tools.browsing.pacing import Allowance
@@ -73,5 +74,5 @@ async def _ask(url: httpx2.URL, seconds: float, private_hosts: Collection[str]) 
     except Rejected as failure:
         return str(failure)
     if reply.response.is_success or reply.response.is_client_error:
-        return await current_place("The web")[0].run.executor.run(lambda: Rules(reply.content))
+        return await off_the_loop(Rules, reply.content)
     return f"it answered {reply.status}. Try again in a later run."

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import warnings
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import cache
@@ -137,14 +137,16 @@ class _Link:
             await self._session.close()
 
 
-async def _call(method: str, url: str, arguments: dict[str, JsonValue], tool: Live[Any]) -> Result:
+_Send = Callable[[str, str, dict[str, JsonValue]], Awaitable[Result]]
+
+
+async def _call(method: str, url: str, arguments: dict[str, JsonValue], send: Live[_Send]) -> Result:
     """Its arguments are what the journal, the grants and a person who approves it see of the request."""
-    result: Result = await tool.send(method, url, arguments)
-    return result
+    return await send(method, url, arguments)
 
 
 @cache
-def _step_for(name: str, approval: bool) -> Task[..., Result]:
+def _step_for(name: str, approval: bool) -> Task[[str, str, dict[str, JsonValue], _Send], Result]:
     return Task(_call, kind="tool", name=name, conduct=Conduct(approval=approval, reaches="url"))
 
 
@@ -165,25 +167,20 @@ class _OperationTool:
             checked = checked_arguments(operation, json.loads(plain))
         except (ValueError, TypeError, RecursionError) as error:
             raise Rejected(f"the arguments are not plain JSON: {error}.") from None
-        request_for(operation, link.address(operation), checked, link.files)  # nobody approves what cannot go
-        step = _step_for(self.spec.name, self._approval)
-        result = await step(operation.method, self._url(), checked, self)
+        address = link.address(operation)
+        request = request_for(operation, address, checked, link.files)
+        target = operation.method, f"{address}/{operation.path.removeprefix('/')}"
+
+        async def send(method: str, url: str, given: dict[str, JsonValue]) -> Result:
+            if (method, url) != target:
+                raise UsageError("a fork can change a request's arguments, but not its method or address.")
+            if given is checked:
+                return await link.send(operation, request)
+            edited = request_for(operation, address, checked_arguments(operation, given), link.files)
+            return await link.send(operation, edited)
+
+        result = await _step_for(self.spec.name, self._approval)(*target, checked, send)
         if result.file is None:
             return result.value
         link.files[result.file.digest] = result.file
         return WithFiles(result.file.model_dump(), [result.file])
-
-    async def send(self, method: str, url: str, arguments: dict[str, JsonValue]) -> Result:
-        """A fork may have edited the arguments."""
-        from ramify.tools.openapi.arguments import checked_arguments
-
-        link, operation = self._link, self._operation
-        if (method, url) != (operation.method, self._url()):
-            raise UsageError("a fork can change a request's arguments, but not its method or address.")
-        checked = checked_arguments(operation, arguments)
-        return await link.send(
-            operation, request_for(operation, link.address(operation), checked, link.files)
-        )
-
-    def _url(self) -> str:
-        return f"{self._link.address(self._operation)}/{self._operation.path.removeprefix('/')}"

@@ -4,6 +4,7 @@ import re
 
 from sqlglot import exp
 
+from ramify.periods import NUMBER_WORDS
 from ramify.teams.data.mending.draft import Draft, aggregates, column_node, conjuncts, identifier
 from ramify.teams.data.mending.grouping import mend_grouping, resolve
 from ramify.teams.data.mending.repeats import aliases_in
@@ -30,9 +31,8 @@ _FIRST = re.compile(
 _A_THRESHOLD = re.compile(
     rf"\b({A_COUNT}|over|under|above|below|than)\b|\d|only|least|exceed|several|multiple|repeat|twice", re.I
 )
-_A_LARGER_NUMBER = re.compile(
-    r"\b(eleven|twelve|dozen|(thir|four|for|fif|six|seven|eigh|nine)t(een|y)|twenty|hundred|thousand)\b", re.I
-)
+_ABOVE_TEN = "|".join(word for word, number in NUMBER_WORDS.items() if number > 10)
+_A_LARGER_NUMBER = re.compile(rf"\b({_ABOVE_TEN}|forteen|fourty|dozen|hundred|thousand)\b", re.I)
 _MAY_TEST = re.compile(
     r"\b(0|zero|positive|negative|any|some|never|no|only|least|current\w*|active|still|today|now|"
     r"(who|that|which) (ha\w+|had|were|was|\w+ed)|with an?)\b",
