@@ -13,7 +13,7 @@ from benchmarks.pipelines.public import Public
 from benchmarks.pipelines.scoring import Expected
 from benchmarks.pipelines.untidy import Untidy
 
-PARTS = ("tuning", "tuning-more", "tuning-worded", "held-out", "jaffle")
+PARTS = ("tuning", "tuning-more", "tuning-worded", "tuning-everyday", "held-out", "jaffle")
 Level = Literal["easy", "middling", "hard"]
 Content = pd.DataFrame | str | Path
 """A table, in the format that its file's name gives; text; or a file to copy."""
