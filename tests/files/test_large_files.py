@@ -4,7 +4,7 @@ import pytest
 
 from ramify.files import parsing
 from ramify.files.columns import conversion
-from ramify.files.readers import delimited, large_delimited
+from ramify.files.readers import delimited, large_delimited, regular_delimited
 
 HEADER = "id,day,item,amount\n"
 BODY = "".join(f'{n},2025-01-{n % 28 + 1:02},"jug, no. {n}",2.50\n' for n in range(1, 301))
@@ -62,3 +62,43 @@ def test_a_few_ragged_rows_do_not_send_the_file_through_python(read_both_ways, m
     monkeypatch.setattr(large_delimited, "split_rows", None)
     _, large = read_both_ways(f"Orders\n\n{HEADER}{BODY}301,2025-02-01\n{BODY}".replace("\n", "\r\n"))
     assert len(large.rows) == 601 and "row 304" in large.notes
+
+
+LONG = "".join(
+    f"{n},2025-01-{n % 28 + 1:02},{'jug' if n % 3 else 'tall pot'},{n % 90}.50,\n" for n in range(1, 3001)
+)
+SURPRISES = [
+    "",
+    "7, 2025-01-02 , jug\u00a0,1e3,\n",
+    "7,n/a,N/A,-,\n",
+    '7,2025-01-02,"cafe\u0301, large",2.,\n',
+    "007,2025-01-02,jug,2.50,\n",
+    "7.5,2025-01-02,jug,2.50,\n",
+    "7,2025-01-02 10:00:00,jug,2.50,\n",
+    "7,2025-02-30,jug,2.50,\n",
+    "7,2025-01-02,jug,1_000,\n",
+    "7,2025-01-02,jug,inf,\n",
+    "7,2025-01-02,jug,2.50,late\n",
+    "7,2025-01-02,jug,2.50,,more\n",
+    ",,Total,133800,\n",
+    ",,,,\n",
+    "id,day,item,amount,remark\n",
+]
+
+
+@pytest.mark.parametrize("surprise", SURPRISES)
+def test_one_pass_gives_what_the_long_way_does_or_gives_up(read, monkeypatch, surprise):
+    monkeypatch.setattr(delimited, "_LARGE_FILE_BYTES", 4000)
+    monkeypatch.setattr(delimited, "_START_CHARACTERS", 3000)
+    monkeypatch.setattr(regular_delimited, "_LINES_DRAWN", 20)
+    long_ways, long_way = [], delimited.stage_rest_of_file
+    monkeypatch.setattr(
+        delimited, "stage_rest_of_file", lambda *given: long_ways.append(1) or long_way(*given)
+    )
+    content = f"id,day,item,amount,remark\n{LONG}{surprise}{LONG}"
+    quick = read(content, "quick.csv")
+    assert bool(long_ways) == (surprise not in SURPRISES[:4])
+    monkeypatch.setattr(delimited, "stage_excerpt", lambda *_: None)
+    slow = read(content, "slow.csv")
+    assert (quick.names, quick.types, quick.rows) == (slow.names, slow.types, slow.rows)
+    assert quick.warnings == slow.warnings

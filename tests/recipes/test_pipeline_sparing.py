@@ -63,6 +63,17 @@ def test_views_show_the_rows_that_would_be_stored_in_the_same_order(builder, mon
     assert made["spared"] == made["stored"] and made["stored"][0].rows and made["stored"][1].rows
 
 
+@pytest.mark.parametrize("order", ["row_order", "n DESC"])
+def test_copies_found_by_hash_are_those_that_the_window_finds(builder, monkeypatch, order):
+    sql = "SELECT n, nullif(who, 'a') AS who, n % 900 AS code FROM facts"
+    made = []
+    for name, large in (("spared", 1), ("stored", 10**9)):
+        monkeypatch.setattr(sparing, "_LARGE_FROM_ROWS", large)
+        assert build(builder, name, sql, COPY.replace("row_order", order)).check.passed
+        made.append([rows(builder, name), rows(builder, f"{name}_rejected")])
+    assert made[0] == made[1] and made[0][1].rows
+
+
 @pytest.mark.parametrize(("condition", "files"), [("code = 'bad'", 1), (COPY, 2)])
 def test_the_rows_that_stay_are_not_copied_and_the_step_can_be_unchanged(builder, condition, files):
     step = completed_step(Step(name="good", sql="SELECT * FROM facts", reject={"no": condition}), ["facts"])

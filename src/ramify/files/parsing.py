@@ -20,7 +20,7 @@ from ramify.files.readers.sqlite import stage_sqlite
 from ramify.files.readers.web_page import stage_web_page
 from ramify.files.reading import Reading, UnreadableFile
 from ramify.files.schema import Contents
-from ramify.files.staging import Input, Stage, Staged
+from ramify.files.staging import Input, Irregular, Stage, Staged
 from ramify.files.unpacking import unpack
 
 _FRUGAL_MB = 450
@@ -31,10 +31,11 @@ _SMALL_FILE_BYTES = 2**22
 def parse_file(path: Path, reading: Reading, target: Path) -> Contents:
     try:
         try:
-            return _parse(path, reading, target, is_frugal=True)
+            try:
+                return _parse(path, reading, target, is_frugal=True, takes_excerpts=True)
+            except Irregular:
+                return _parse(path, reading, target, is_frugal=True)
         except duckdb.OutOfMemoryException:  # Very wide rows need more, and are better read than refused.
-            for leftover in target.parent.glob(f"{target.name}*"):
-                leftover.unlink()
             return _parse(path, reading, target, is_frugal=False)
     except (duckdb.Error, OSError) as error:
         if getattr(error, "errno", None) == errno.ENOSPC or "No space left" in str(error):
@@ -44,7 +45,11 @@ def parse_file(path: Path, reading: Reading, target: Path) -> Contents:
         raise UnreadableFile(f"{first_line(error)}. {cure}") from error
 
 
-def _parse(path: Path, reading: Reading, target: Path, *, is_frugal: bool) -> Contents:
+def _parse(
+    path: Path, reading: Reading, target: Path, *, is_frugal: bool, takes_excerpts: bool = False
+) -> Contents:
+    for leftover in target.parent.glob(f"{target.name}*"):
+        leftover.unlink()
     skipped: list[str] = []
     with tempfile.TemporaryDirectory(dir=target.parent) as folder:
         scratch = Path(folder)
@@ -60,7 +65,8 @@ def _parse(path: Path, reading: Reading, target: Path, *, is_frugal: bool) -> Co
             connection.execute(f"ATTACH {literal(staging)} AS staging ({blocks}); USE staging")
             # The staged text is read a few times and thrown away, so compressing it costs more than it saves.
             connection.execute("SET force_compression = 'uncompressed'")
-            staged = _stage_all(files, reading, Stage(connection, scratch), skipped)
+            stage = Stage(connection, scratch, takes_excerpts=takes_excerpts)
+            staged = _stage_all(files, reading, stage, skipped)
             connection.execute("RESET force_compression; BEGIN")
             store_typed(connection, staged, reading)
             connection.execute("COMMIT; CHECKPOINT typed")

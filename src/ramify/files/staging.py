@@ -1,6 +1,6 @@
 """Where a file's cells wait, as text, until their columns have types."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -8,6 +8,12 @@ from pathlib import Path
 from ramify.files.engine import Connection, file_literal
 from ramify.files.names import plain_identifier
 from ramify.files.schema import Source, Table
+
+GIVE_UP = "error('irregular')"
+
+
+class Irregular(Exception):
+    """A file is not as its excerpt was, so all of it has to be staged."""
 
 
 @dataclass(frozen=True)
@@ -56,11 +62,14 @@ class Staged:
     may_have_totals: bool = False
     added_columns: int = 0
     """How many of the last columns are not the file's own."""
+    whole: Callable[[Collection[int]], str] | None = None
+    """Where `relation` is only an excerpt: SQL for all the rows, given the columns that stay text."""
 
 
 class Stage:
-    def __init__(self, connection: Connection, folder: Path) -> None:
+    def __init__(self, connection: Connection, folder: Path, *, takes_excerpts: bool = False) -> None:
         self.connection = connection
+        self.takes_excerpts = takes_excerpts
         self.folder = folder
         self._count = 0
 

@@ -1,7 +1,10 @@
 """Types staged tables: formats are chosen from a sample, then held against every row."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
+
+import duckdb
 
 from ramify.files.columns import inference
 from ramify.files.columns.dates import DateFormat
@@ -11,13 +14,15 @@ from ramify.files.engine import Connection, identifier, literal
 from ramify.files.names import unused_name
 from ramify.files.reading import Reading
 from ramify.files.schema import Column
-from ramify.files.staging import Origin, Staged
+from ramify.files.staging import GIVE_UP, Irregular, Origin, Staged
 
 _SPACES = " \t\r\n\u00a0\u202f\u200b\ufeff"
 _SAMPLE_ROWS = 1000
 _SAMPLE_CELLS = 100_000
 _MISFITS_SHOWN = 200
 _ROUNDS = 4
+_FEW_VALUES = 8
+_TIDY = re.compile("[!-~](?:[ -~]*[!-~])?")
 _COLUMNS_PER_STRIP = 200
 _COLUMNS_PER_QUERY = 8
 """The time to plan a query grows with the square of its width."""
@@ -46,19 +51,37 @@ class _Plan:
             if chosen == self.fits_every_cell and _is_a_cast(chosen):
                 return f"CAST({self.text} AS {chosen.type})"
             return chosen.sql(self.text)
-        if self.origin is Origin.TYPED_BY_HAND:
-            # Text that looks the same must compare equal, whichever keyboard or system it came from.
-            alike = f"nfc_normalize(replace(replace({self.text}, chr(160), ' '), chr(0), ''))"
-            return (
-                f"CASE WHEN {_is_one_of(self.text, MISSING_TEXT)} THEN NULL "
-                f"WHEN {_is_ascii(self.text)} AND NOT contains({self.text}, chr(0)) THEN {self.text} "
-                f"ELSE {alike} END"
-            )
-        return self.text
+        return _as_typed_by_hand(self.text) if self.origin is Origin.TYPED_BY_HAND else self.text
 
     @property
     def is_misfit(self) -> str:
         return f"({self.value}) IS NULL AND NOT {_is_one_of(self.text, MISSING)}"
+
+    @property
+    def value_or_give_up(self) -> str:
+        """Of a cell that was not in the excerpt, and is not yet trimmed. Most take the first, quick case."""
+        text, chosen = self.text, self.choice.format
+        trimmed = _without_padding(text)
+        if chosen:
+            misfit = f"CASE WHEN NOT {_is_one_of(trimmed, MISSING)} THEN {GIVE_UP} END"
+            quick = [chosen.sql(text)] * _is_a_cast(chosen)
+            return f"coalesce({', '.join([*quick, chosen.sql(trimmed), misfit])})"
+        tidy = [one for one in self.sample if _TIDY.fullmatch(one) and one.lower() not in MISSING_TEXT]
+        if 0 < len(tidy) <= _FEW_VALUES:
+            is_tidy = " OR ".join(f"{text} = {literal(one)}" for one in tidy)
+        else:
+            longest = max(map(len, MISSING_TEXT))
+            is_tidy = f"strlen({text}) > {longest} AND regexp_full_match({text}, '{_TIDY.pattern}')"
+        return f"CASE WHEN {is_tidy} THEN {text} ELSE {_as_typed_by_hand(trimmed)} END"
+
+
+def _as_typed_by_hand(text: str) -> str:
+    """Text that looks the same must compare equal, whichever keyboard or system it came from."""
+    alike = f"nfc_normalize(replace(replace({text}, chr(160), ' '), chr(0), ''))"
+    return (
+        f"CASE WHEN {_is_one_of(text, MISSING_TEXT)} THEN NULL "
+        f"WHEN {_is_ascii(text)} AND NOT contains({text}, chr(0)) THEN {text} ELSE {alike} END"
+    )
 
 
 def store_typed(connection: Connection, staged: list[Staged], reading: Reading) -> None:
@@ -74,13 +97,14 @@ def store_typed(connection: Connection, staged: list[Staged], reading: Reading) 
 def _trimmed(staged: Staged, plans: list[_Plan]) -> str:
     """Some staged columns, with no stray spaces. Few cells have any, and trimming costs more than looking."""
     cells = [
-        plan.text
-        if plan.origin is Origin.READY
-        else f"CASE WHEN {_may_be_padded(plan.text)} "
-        f"THEN trim({plan.text}, {literal(_SPACES)}) ELSE {plan.text} END AS {plan.text}"
+        plan.text if plan.origin is Origin.READY else f"{_without_padding(plan.text)} AS {plan.text}"
         for plan in plans
     ]
     return f"(SELECT {', '.join(cells)} FROM {staged.relation})"
+
+
+def _without_padding(text: str) -> str:
+    return f"CASE WHEN {_may_be_padded(text)} THEN trim({text}, {literal(_SPACES)}) ELSE {text} END"
 
 
 def _may_be_padded(text: str) -> str:
@@ -252,9 +276,25 @@ def _store(connection: Connection, staged: Staged, plans: list[_Plan]) -> None:
                 f"empty there, and kept as written in {keeper!r}."
             )
     target = f"typed.main.{identifier(table.name)}"
-    _create(connection, target, staged, selected)
+    if staged.whole:
+        rows = staged.whole([plan.position for plan in plans if not plan.choice.format])
+        table.row_count = _create_in_one_pass(connection, target, rows, kept)
+    else:
+        _create(connection, target, staged, selected)
     description = connection.execute(f"SELECT * FROM {target} LIMIT 0").description
     table.columns = [Column(name=column[0], type=str(column[1])) for column in description]
+
+
+def _create_in_one_pass(connection: Connection, target: str, rows: str, plans: list[_Plan]) -> int:
+    """Gives the number of rows."""
+    if any(plan.misfit_count for plan in plans) or len(plans) > _COLUMNS_PER_STRIP:
+        raise Irregular
+    cells = ", ".join(f"{plan.value_or_give_up} AS {identifier(plan.column.name)}" for plan in plans)
+    try:
+        [(count,)] = connection.execute(f"CREATE TABLE {target} AS SELECT {cells} FROM {rows}").fetchall()
+    except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
+        raise Irregular from error
+    return int(count)
 
 
 def _create(

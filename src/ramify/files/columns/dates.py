@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from ramify.files.columns.numbers import ODD_SPACES
+from ramify.files.columns.numbers import ODD_SPACES, cast_if
 from ramify.files.engine import literal
 
 _MONTHS = [
@@ -147,8 +147,8 @@ class DateFormat:
     def sql(self, text: str) -> str:
         """The date in `text`, or NULL where this format does not fit it exactly."""
         if self.is_iso:
-            pattern = literal(_ISO_TIMESTAMP if self.has_time else _ISO_DATE)
-            return f"CASE WHEN regexp_full_match({text}, {pattern}) THEN TRY_CAST({text} AS {self.type}) END"
+            usual = f"strlen({text}) = 10 AND CAST(TRY_CAST({text} AS DATE) AS VARCHAR) = {text}"
+            return cast_if(text, self.type, _ISO_TIMESTAMP if self.has_time else _ISO_DATE, usual)
         readings = [self._read(text, spelling) for spelling in self.spellings]
         for order, layout in _QUICK_LAYOUTS.items():
             if _ORDERED[order] in self.spellings and not self.has_time:

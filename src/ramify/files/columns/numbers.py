@@ -29,6 +29,12 @@ _NEGATIVE = rf"\(|(?:^|[^eE]){_MINUS}"
 _LARGEST_BIGINT = str(2**63 - 1)
 
 
+def cast_if(text: str, kind: str, pattern: str, usual: str) -> str:
+    """Of text that matches. A pattern is slow, so it is spared for text that passes the test `usual`."""
+    cast = f"TRY_CAST({text} AS {kind})"
+    return f"CASE WHEN {usual} THEN {cast} WHEN regexp_full_match({text}, {literal(pattern)}) THEN {cast} END"
+
+
 def _digits(decimal: str, exponent: str = f"{_EXPONENT}?") -> str:
     mark, other = (r"\.", ",") if decimal == "." else (",", r"\.")
     grouped = "|".join(f"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{3}})+" for gap in (other, _SPACE, "['’]"))
@@ -127,9 +133,14 @@ class NumberFormat:
 
     def sql(self, text: str) -> str:
         """The number in `text`, or NULL where this format does not fit it exactly."""
+        if self.is_plain and self.is_whole:
+            return cast_if(
+                text, self.type, _PLAIN_INTEGER, f"CAST(TRY_CAST({text} AS BIGINT) AS VARCHAR) = {text}"
+            )
         if self.is_plain:
-            pattern = literal(_PLAIN_INTEGER if self.is_whole else _PLAIN)
-            return f"CASE WHEN regexp_full_match({text}, {pattern}) THEN TRY_CAST({text} AS {self.type}) END"
+            # DuckDB's cast also takes `007`, `1_000` and `nan`, which the quick tests rule out too.
+            usual = f"{text} >= '1' AND {text} < ':' AND NOT contains({text}, '_')"
+            return cast_if(text, self.type, _PLAIN, usual)
         # A unit that the sample did not show stays in the text and fails the cast, so it gets noticed.
         bare = text
         for unit in sorted(self.units, key=len, reverse=True):

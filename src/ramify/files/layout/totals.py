@@ -5,6 +5,7 @@ A label alone proves little: there is a company called Total. The sums of the ro
 
 import operator
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Literal
@@ -55,6 +56,17 @@ class _Candidate:
 
 def is_total_label(text: str) -> bool:
     return re.match(_LABEL, text) is not None
+
+
+def has_a_total_label(texts: Collection[int]) -> str:
+    """SQL for a staged row, of which only the columns at `texts` can hold a label."""
+    if not texts:
+        return "false"
+    first = ", ".join(
+        f"c{n}" if n in texts else f"CASE WHEN c{n} IS NOT NULL THEN '' END" for n in range(max(texts) + 1)
+    )
+    tests = [f"regexp_full_match(c{n}, {literal(f'(?i){_WORDS}')})" for n in texts if 0 < n < _LABEL_COLUMNS]
+    return " OR ".join([f"regexp_matches(nullif(coalesce({first}), ''), {literal(_LABEL)})", *tests])
 
 
 def set_totals_aside(connection: Connection, staged: Staged) -> None:
@@ -120,14 +132,9 @@ def _find_candidates(connection: Connection, staged: Staged) -> list[_Candidate]
     ).fetchall()
     if width < 2 or len(last) < 2:
         return []
-    label = f"coalesce({', '.join(f'c{n}' for n in range(width))})"
-    further = [
-        f"regexp_full_match(c{n}, {literal(f'(?i){_WORDS}')})" for n in range(1, min(width, _LABEL_COLUMNS))
-    ]
     found = connection.execute(
         f"""SELECT rowid, {_own_columns(staged)} FROM {staged.relation}
-        WHERE regexp_matches({label}, {literal(_LABEL)}) OR {" OR ".join(further)}
-            OR (rowid = {last[0][0]} AND c0 IS NULL)
+        WHERE {has_a_total_label(range(width))} OR (rowid = {last[0][0]} AND c0 IS NULL)
         ORDER BY rowid DESC LIMIT {_MAX_CANDIDATES}"""
     ).fetchall()
     candidates = [_Candidate(place, [(cell or "").strip() for cell in cells]) for place, *cells in found]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ramify.files.layout.tidying import Page, stage_blocks
 from ramify.files.readers.large_delimited import stage_rest_of_file
+from ramify.files.readers.regular_delimited import stage_excerpt
 from ramify.files.reading import Reading, UnreadableFile
 from ramify.files.staging import Input, Stage, Staged
 from ramify.files.text.blocks import read_blocks
@@ -38,7 +39,9 @@ def stage_delimited(file: Input, reading: Reading, stage: Stage) -> list[Staged]
     page = Page(file.table_name, file.source, _decimal_hint(dialect), reading.header_row is not None)
     if is_large:
         staged = stage_blocks(blocks[:-1], page, stage) if blocks[0].header != blocks[-1].header else []
-        staged.append(stage_rest_of_file(path, blocks[-1 if staged else 0], dialect, page, stage))
+        rest = path, blocks[-1 if staged else 0], dialect, page, stage
+        excerpt = stage_excerpt(*rest) if stage.takes_excerpts and len(blocks) == 1 else None
+        staged.append(excerpt or stage_rest_of_file(*rest))
     else:
         staged = stage_blocks(blocks, page, stage)
     notes = [encoding_note] if encoding_note else []

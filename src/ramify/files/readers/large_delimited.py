@@ -29,7 +29,7 @@ from ramify.files.text.mending import Mender
 from ramify.files.text.splitting import split_line, split_rows
 
 _MAX_REJECTS = 10_000
-_MAX_LINE_BYTES = 2**21
+MAX_LINE_BYTES = 2**21
 _TAIL_ROWS = 30
 _PADDING = literal(" \ufeff")
 _REJECTS_MENDED_HERE = {"MISSING COLUMNS", "TOO MANY COLUMNS"}
@@ -41,7 +41,7 @@ def stage_rest_of_file(path: Path, start: Block, dialect: Dialect, page: Page, s
     dialect = replace(dialect, width=width)
     skipped_lines = start.rows[0].number - 1 if start.rows else start.header_rows[-1].number
     mender = Mender(start.rows, dialect)
-    read = _read_with_duckdb(path, skipped_lines, dialect, stage) if _suits_duckdb(start, dialect) else None
+    read = _read_with_duckdb(path, skipped_lines, dialect, stage) if suits_duckdb(start, dialect) else None
     if read:
         relation, odd_rows = read
         for row in odd_rows:
@@ -59,7 +59,7 @@ def stage_rest_of_file(path: Path, start: Block, dialect: Dialect, page: Page, s
     return staged
 
 
-def _suits_duckdb(start: Block, dialect: Dialect) -> bool:
+def suits_duckdb(start: Block, dialect: Dialect) -> bool:
     # A title of several lines would make DuckDB's `skip` and our line numbers count different things.
     is_tall = any(
         "\n" in cell or "\r" in cell for row in start.above + start.header_rows for cell in row.cells
@@ -70,20 +70,22 @@ def _suits_duckdb(start: Block, dialect: Dialect) -> bool:
     return dialect.regularity > 0.95 and dialect.delimiter != " " and not is_tall and not has_odd_quotes
 
 
+def read_as_text(path: Path, skip: int, dialect: Dialect, *options: str) -> str:
+    columns = ", ".join(f"c{n}: 'VARCHAR'" for n in range(dialect.width))
+    return f"""read_csv({", ".join([file_literal(path), *options])}, columns = {{{columns}}},
+        auto_detect = false, header = false, skip = {skip}, compression = 'none',
+        hive_partitioning = false, delim = {literal(dialect.delimiter)},
+        quote = {literal(dialect.quote)}, escape = {literal(dialect.escape or dialect.quote)},
+        max_line_size = {MAX_LINE_BYTES}, buffer_size = {4 * MAX_LINE_BYTES})"""
+
+
 def _read_with_duckdb(path: Path, skip: int, dialect: Dialect, stage: Stage) -> tuple[str, list[Row]] | None:
     relation, connection = stage.new_relation(), stage.connection
-    columns = ", ".join(f"c{n}: 'VARCHAR'" for n in range(dialect.width))
+    forgiving = f"""store_rejects = true, rejects_limit = {_MAX_REJECTS},
+        rejects_table = '{relation}_rejects', rejects_scan = '{relation}_scans',
+        rejects_line_size_limit = {MAX_LINE_BYTES}"""
     try:
-        connection.execute(
-            f"""CREATE TABLE {relation} AS FROM read_csv({file_literal(path)}, columns = {{{columns}}},
-            auto_detect = false, header = false, skip = {skip}, compression = 'none',
-            hive_partitioning = false, delim = {literal(dialect.delimiter)},
-            quote = {literal(dialect.quote)}, escape = {literal(dialect.escape or dialect.quote)},
-            max_line_size = {_MAX_LINE_BYTES}, buffer_size = {4 * _MAX_LINE_BYTES},
-            store_rejects = true, rejects_limit = {_MAX_REJECTS},
-            rejects_table = '{relation}_rejects', rejects_scan = '{relation}_scans',
-            rejects_line_size_limit = {_MAX_LINE_BYTES})"""
-        )
+        connection.execute(f"CREATE TABLE {relation} AS FROM {read_as_text(path, skip, dialect, forgiving)}")
     except duckdb.InvalidInputException:
         return None
     rejects = connection.execute(f"SELECT line, csv_line, error_type FROM {relation}_rejects").fetchall()
@@ -126,8 +128,8 @@ def _fitted(row: Row, width: int) -> list[str | None]:
     return padded([*row.cells[: width - 1], " | ".join(filter(None, row.cells[width - 1 :]))], width)
 
 
-def _remove_non_rows(staged: Staged, start: Block, stage: Stage) -> None:
-    width = len(staged.origins)
+def non_rows(start: Block, width: int) -> dict[str, str]:
+    """What may stand among the rows, each with the SQL that tells it."""
     conditions = {"empty row": " AND ".join(f"c{n} IS NULL" for n in range(width))}
     if start.header_rows:
         header = start.header_rows[0]
@@ -136,7 +138,11 @@ def _remove_non_rows(staged: Staged, start: Block, stage: Stage) -> None:
             f"CASE WHEN contains({cell}, {name}) THEN trim({cell}, {_PADDING}) = {name} END"
             for cell, name in names.items()
         )
-    for thing, condition in conditions.items():
+    return conditions
+
+
+def _remove_non_rows(staged: Staged, start: Block, stage: Stage) -> None:
+    for thing, condition in non_rows(start, len(staged.origins)).items():
         [(count,)] = stage.connection.execute(f"DELETE FROM {staged.relation} WHERE {condition}").fetchall()
         if count:
             staged.table.notes.append(f"Left out {counted(count, thing)}.")

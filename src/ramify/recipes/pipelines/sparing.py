@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from ramify.files import Table
-from ramify.files.engine import identifier
+from ramify.files.engine import identifier, literal
 from ramify.recipes.pipelines.pipeline import Step
 from ramify.recipes.pipelines.rules import has_a_window, made_sql, numbered, reasons, stages, verdict
 from ramify.recipes.query import DIALECT, parse, tables_named
@@ -59,12 +59,34 @@ def passed_on(sql: str) -> str | None:
 
 def _verdicts(step: Step, made: str) -> str:
     """One for each row, in the rows' order. The sort waits for the window to end, so they share no memory."""
+    if keys := _key_of_copies(step):
+        # Few rows have a twin, and to find them by hash is far quicker than a window over all.
+        twins = f"SELECT hash({keys}) FROM (\n{made}\n) GROUP BY 1 HAVING count(*) > 1"
+        judged = f"SELECT row_order, {verdict(step)} FROM {numbered(made)} WHERE hash({keys}) IN ({twins})"
+        copies = f"SELECT row_order FROM ({judged}) WHERE rejected_because IS NOT NULL"
+        reason = f"CASE WHEN place IN ({copies}) THEN {literal(next(iter(step.reject)))} END"
+        places = f"(SELECT row_number() OVER () AS place FROM (\n{made}\n))"
+        return f"SELECT {reason} AS rejected_because FROM {places} ORDER BY place"
     found = f"SELECT * FROM (SELECT row_order, {verdict(step)} FROM {numbered(made)})"
     return (
         f"SELECT found.rejected_because FROM {numbered(made)}\n"
         f"LEFT JOIN ({found} WHERE rejected_because IS NOT NULL) AS found USING (row_order)\n"
         "ORDER BY row_order"
     )
+
+
+def _key_of_copies(step: Step) -> str | None:
+    """The columns, if the step's only rule is to reject all but one of the rows that are alike in them."""
+    tests = list(reasons(step).values())
+    tree = parse(f"SELECT {tests[0]}") if len(tests) == 1 else None
+    test = tree.expressions[0] if tree else None
+    if not isinstance(test, exp.GT) or test.expression.sql() != "1" or not isinstance(test.this, exp.Window):
+        return None
+    keys = test.this.args.get("partition_by") or []
+    are_columns = all(isinstance(key, exp.Column) and key.name != "row_order" for key in keys)
+    if not isinstance(test.this.this, exp.RowNumber) or not are_columns:
+        return None
+    return ", ".join(key.sql(DIALECT) for key in keys) or None
 
 
 def _reads_only_its_row(value: str) -> bool:
