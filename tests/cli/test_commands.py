@@ -171,7 +171,7 @@ def test_a_teams_bug_shows_its_traceback_and_its_complaint_does_not(cli):
         (["run", "q", "--after", "123"], "ramify runs"),
         (["resume", "../x"], "ramify runs"),
         (["show", ""], "ramify runs"),
-        (["runs", "delete", "123"], "ramify runs"),
+        (["runs", "remove", "123"], "ramify runs"),
     ],
 )
 def test_bad_usage_is_explained_and_still_gives_one_json_object(cli, arguments, cure):
@@ -206,7 +206,7 @@ def test_runs_are_listed_newest_first_and_deleting_one_keeps_its_recipe(cli, hom
     recipe = home / "recipes" / f"{first}.json"
     recipe.parent.mkdir()
     recipe.touch()
-    assert cli("runs", "delete", first[:6], "--json") == {"deleted": [first]}
+    assert cli("runs", "remove", first[:6], "--json") == {"removed": [first]}
     assert [run["run"] for run in cli("runs", "--json")["runs"]] == [second]
     assert recipe.exists()
 

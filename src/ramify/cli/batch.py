@@ -84,7 +84,9 @@ def _batch(args: argparse.Namespace) -> int:
     tally.usage["seconds"] = time.monotonic() - began
     status = "failed" if tally.failed else "paused" if tally.paused else "done"
     if args.json:
-        print_json({"status": status, **asdict(tally), "file": str(out)})
+        counts = asdict(tally)
+        counts["usage"] |= {} if counts.pop("is_priced") else {"cost": None}
+        print_json({"status": status, **counts, "file": str(out)})
     else:
         kept = f" {tally.kept:,} kept from before." * bool(tally.kept)
         calls = counted(int(tally.usage.get("model_calls", 0)), "model call")

@@ -67,7 +67,7 @@ def _remove(args: argparse.Namespace) -> int:
     name = _hub_name(args.name)
     freed = remove_weights(name)
     if args.json:
-        print_json({"removed": str(name), "bytes": freed})
+        print_json({"removed": [str(name)], "bytes": freed})
     else:
         print(f"Removed {name}, which freed {format_size(freed)}.")
     return 0

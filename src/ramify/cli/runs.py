@@ -1,4 +1,4 @@
-"""`ramify runs`: list runs, copy them to another store, and delete them."""
+"""`ramify runs`: list runs, copy them to another store, and remove them."""
 
 import argparse
 from dataclasses import asdict
@@ -13,19 +13,19 @@ if TYPE_CHECKING:
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    parser = add_command(subparsers, "runs", "list runs, newest first, or copy or delete some")
+    parser = add_command(subparsers, "runs", "list runs, newest first, or copy or remove some")
     parser.add_argument("--limit", type=count, metavar="N", help="list only the newest N")
     parser.set_defaults(handler=_list)
-    summary = "delete runs, with the prompts and artifacts that no other run uses; recipes and lessons stay"
+    summary = "remove runs, with the prompts and artifacts that no other uses; results and lessons stay"
     actions = parser.add_subparsers(title="actions", metavar="ACTION")
-    delete = add_action(actions, "delete", summary, _delete)
-    delete.add_argument("runs", nargs="+", metavar="RUN", help="a run's id, or the start of it")
+    remove = add_action(actions, "remove", summary, _remove)
+    remove.add_argument("runs", nargs="+", metavar="RUN", help="a run's id, or the start of it")
     copy = add_action(
         actions, "copy", "copy runs to another store, or bring earlier copies up to date", _copy
     )
     copy.add_argument("runs", nargs="*", metavar="RUN", help="a run's id, or the start of it (default: all)")
     copy.add_argument("--to", required=True, metavar="URL", help="local, or postgresql://…")
-    for action in (delete, copy):
+    for action in (remove, copy):
         add_store_flag(action)
 
 
@@ -101,7 +101,7 @@ def _copy(args: argparse.Namespace) -> int:
     return int(bool(skipped))
 
 
-def _delete(args: argparse.Namespace) -> int:
+def _remove(args: argparse.Namespace) -> int:
     from ramify.dispatch.kept_files import forget_files
     from ramify.journal.opening import open_store
     from ramify.journal.store import find_run
@@ -112,7 +112,7 @@ def _delete(args: argparse.Namespace) -> int:
             store.delete(run_id)
             forget_files(run_id)
             if not args.json:
-                print(f"Deleted run {run_id}.")
+                print(f"Removed run {run_id}.")
     if args.json:
-        print_json({"deleted": ids})
+        print_json({"removed": ids})
     return 0

@@ -97,7 +97,7 @@ def _remove(args: argparse.Namespace) -> int:
 
     removed = Catalogue().remove(args.source)
     if args.json:
-        print_json({"removed": removed})
+        print_json({"removed": [args.source], "tools": removed})
     else:
         print(f"Removed {counted(removed, 'tool')}.")
     return 0

@@ -23,7 +23,7 @@ def test_a_model_is_pulled_listed_and_removed(hub, models):
     assert json.loads(models("--json").out)["models"] == [pulled]
     assert json.loads(models("--json", "list").out)["models"] == [pulled]
     assert models().out.startswith("local ")
-    assert json.loads(models("remove", "local", "--json").out) == {"removed": "local", "bytes": 4}
+    assert json.loads(models("remove", "local", "--json").out) == {"removed": ["local"], "bytes": 4}
     assert not Path(pulled["path"]).exists()
 
 

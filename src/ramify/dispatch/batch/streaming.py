@@ -35,6 +35,8 @@ class Tally:
     kept: int = 0
     """Of those, the results that were there before."""
     usage: dict[str, float] = field(default_factory=dict)
+    is_priced: bool = True
+    """Every input's cost is known."""
 
     @property
     def ended(self) -> int:
@@ -101,6 +103,7 @@ class Batch:
         self.results.add(line := {"id": name, "goal": one.job and one.job.goal, **outcome.fields})
         vars(self.tally)[outcome.fields["status"]] += 1
         add_counters(self.tally.usage, {key: n or 0 for key, n in outcome.fields["usage"].items()})
+        self.tally.is_priced &= outcome.fields["usage"].get("cost") is not None
         self.on_result(self.tally, line)
         self._model_failures = self._model_failures + 1 if outcome.is_the_models_fault else 0
         if self._model_failures == _FAILURES_OF_AN_OUTAGE:

@@ -94,7 +94,7 @@ async def _from_both(odds: dict[str, float], on_documents: Job, on_tables: Job, 
     whole.answer = report.answer if any(part.answer for part in whole.parts) else None
     answer = await publish(report, on_documents)
     for figure in (one for one in figures if one.answered):
-        answer.table, answer.recipe = answer.table or figure.table, figure.recipe
+        answer.table, answer.recipe = answer.table if report.table else figure.table, figure.recipe
         answer.evidence += figure.evidence
         answer.checks += figure.checks
         answer.files += [file for file in figure.files if file not in answer.files]

@@ -20,11 +20,20 @@ _SET_METHOD = re.compile(
     re.IGNORECASE,
 )
 """A goal that prescribes the method asks for an analysis, which is the data team's."""
+_A_FORECAST = re.compile(
+    r"\bpredict ((our|the|total) )*(\w+ (for|in|over) (the )?)?(next|coming|future)\b", re.IGNORECASE
+)
+"""So does one for a figure to come, as there is no row to predict it for."""
 
 
 def fits(job: ramify.Job) -> Literal["only", "none"]:
     """A plain rule, so that choosing a team costs no model call."""
-    if not job.paths or not _ORDER.search(job.goal) or _SET_METHOD.search(job.goal):
+    if (
+        not job.paths
+        or not _ORDER.search(job.goal)
+        or _SET_METHOD.search(job.goal)
+        or _A_FORECAST.search(job.goal)
+    ):
         return "none"
     from ramify.files.sorting import sort_paths
 
