@@ -56,9 +56,13 @@ def make_relative(
         is_typed = part.format is None and _is_cast_to_date(literal)
         (literal.parent if is_typed and literal.parent else literal).replace(exp.Placeholder(this=name))
     for node in list(tree.find_all(*_NOW, exp.Anonymous)):
-        if isinstance(node, _NOW) or node.name.lower() in _NOW_FUNCTIONS:
+        if reads_the_clock(node):
             node.replace(exp.Placeholder(this=TODAY))
     return parameters
+
+
+def reads_the_clock(node: exp.Expr) -> bool:
+    return isinstance(node, _NOW) or (isinstance(node, exp.Anonymous) and node.name.lower() in _NOW_FUNCTIONS)
 
 
 def _parts(literal: exp.Literal, period: Period, date_columns: set[str]) -> Iterator[PeriodPart]:

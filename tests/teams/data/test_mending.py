@@ -107,6 +107,33 @@ MISTAKES = {
         "SELECT MAX(age) FROM member GROUP BY sex ORDER BY sex",
         [["F", 61], ["M", 45]],
     ),
+    "a sort key that nobody asked for": (
+        "List the names of the members in order of age.",
+        "SELECT name, age FROM member ORDER BY age",
+        [["Cy"], ["Ann"], ["Bo"], ["Di"]],
+    ),
+    "a sort key that was asked for": (
+        "List the towns' codes and ids, sorted by id.",
+        "SELECT code, id FROM town ORDER BY id",
+        [["ABD", 1], ["BRG", 2], ["CRK", 3]],
+    ),
+    "trips counted for boats": ("How many boats have sailed?", "SELECT COUNT(*) FROM trip", [[2]]),
+    "a union for what is shared": (
+        "Which town id is shared by members over 50 and members under 40?",
+        "SELECT town_id FROM member WHERE age > 50 UNION SELECT town_id FROM member WHERE age < 40",
+        [[2]],
+    ),
+    "a join that changes what is counted": (
+        "Which sex has at least two members?",
+        "SELECT sex FROM member m JOIN trip t ON m.member_id = t.member_id GROUP BY sex "
+        "HAVING COUNT(*) >= 2 ORDER BY sex",
+        [["F"], ["M"]],
+    ),
+    "the clock in place of the day": (
+        "Miles so far?",
+        "SELECT SUM(miles) FROM trip WHERE started > now() - INTERVAL 30 DAY",
+        [[18]],
+    ),
     "another dialect": ("Fee of Bo?", "SELECT `Annual Fee` FROM member WHERE name = 'Bo'", [[200]]),
 }
 
@@ -180,3 +207,9 @@ def test_a_value_is_never_swapped_for_one_with_other_digits(ask, tmp_path):
     )
     assert not answer.answered
     assert "WIDGET-10422" in answer.text
+
+
+def test_a_limit_that_the_query_leaves_out_brings_a_warning(ask, club):
+    question, sql = "Which members made two or more trips?", "SELECT member_id FROM trip GROUP BY member_id"
+    assert any("'two or more'" in warning for warning in ask(question, club, sql).warnings)
+    assert ask(question, club, f"{sql} HAVING COUNT(*) > 1").warnings == []

@@ -8,17 +8,23 @@ from sqlglot import exp
 from ramify.teams.data.catalogue import ColumnFacts
 from ramify.teams.data.mending.draft import Draft, conjuncts
 from ramify.teams.data.operations import wrong_operations
-from ramify.words import FUNCTION_WORDS, fold, split, stem, stems
+from ramify.words import A_COUNT, FUNCTION_WORDS, count_of, fold, split, stem, stems
 
 _A_NAME = re.compile(r"^(in |at |for |on )?(who|which|where)\b", re.I)
 _WHICH = re.compile(
     r"^(?:\w+ )?(?:which|what|who)(?: is| was)?(?: the)?(?: only| first| last| next| \w+est)? (\w+)", re.I
 )
+_A_LIMIT = re.compile(
+    rf"\b(?:(?:(?:more|fewer|less) than|at (?:least|most)|exactly) {A_COUNT}|"
+    rf"{A_COUNT} or (?:more|fewer|less))"
+    r"(?= [a-z]+s\b)(?! (days|weeks|months|years|hours|minutes))",
+    re.I,
+)
 _A_NUMBER = re.compile(r"^how many\b|^what (is|was) the (total )?number of\b", re.I)
 
 
 def misfits(draft: Draft) -> list[str]:
-    unused = dict.fromkeys([*_unused_values(draft), *_unused_columns(draft)])
+    unused = dict.fromkeys([*_unused_values(draft), *_unused_limits(draft), *_unused_columns(draft)])
     return [
         *(f"The question says {phrase!r}, and the query does not use that." for phrase in unused),
         *(f"The query adds up {name}, which only identifies rows." for name in _summed_keys(draft)),
@@ -70,6 +76,15 @@ def _unused_values(draft: Draft) -> list[str]:
         m.phrase for m in matches if any(fold(m.value) in text or fold(m.phrase) in text for text in texts)
     }
     return [match.phrase for match in matches if match.phrase not in used]
+
+
+def _unused_limits(draft: Draft) -> list[str]:
+    """As in "two or more". To be more than one is the same, so a neighbour will do."""
+    figures = (node for node in draft.tree.find_all(exp.Literal) if not isinstance(node.parent, exp.Select))
+    used = {float(node.name) for node in figures if node.is_number}
+    limits = [(one[0], count_of(one[1] or one[2])) for one in _A_LIMIT.finditer(draft.brief.question)]
+    scaled = any(number > 999 or number % 1 for number in used)
+    return [said for said, n in limits if n > 1 and not scaled and not used & {n - 1, n, n + 1}]
 
 
 def _unused_columns(draft: Draft) -> list[str]:

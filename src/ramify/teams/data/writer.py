@@ -43,7 +43,7 @@ async def write(
     chance, forks = follow(fork, reply.tokens)
     if declined is not None:
         ramify.note(f"declined: {declined}")
-        return Candidate(written=sql, declined=declined)
+        return Candidate(written=sql, declined=declined, chance=chance)
     ramify.note(" ".join(sql.split()))
     if reply.truncated:
         trial = Trial(sql=sql, fault="The query was too long. Write a shorter one.")

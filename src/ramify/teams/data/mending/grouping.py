@@ -17,6 +17,9 @@ def mend_grouping(draft: Draft) -> None:
     for select in draft.selects():
         _move_aggregates_out_of_where(draft, select)
         _rank_instead_of_extreme(draft, select)
+        _ungroup_totals(select)
+        _move_row_tests_out_of_having(draft, select)
+        _count_only_the_cases(draft, select)
         _complete_group_by(draft, select)
         _order_distinct_by_extreme(select)
 
@@ -59,6 +62,40 @@ def _rank_instead_of_extreme(draft: Draft, select: exp.Select) -> None:
             exp.Ordered(this=measure, desc=descending, nulls_first=False), append=False, copy=False
         )
         draft.record("took the row with the extreme value")
+
+
+def _move_row_tests_out_of_having(draft: Draft, select: exp.Select) -> None:
+    """Left there, a test of a column that is not grouped by would split the groups."""
+    having, group = select.args.get("having"), select.args.get("group")
+    keys = [draft.place(resolve(select, key)) for key in group.expressions] if group else []
+    tests = conjuncts(having.this) if having and keys else []
+    of_rows = [
+        test
+        for test in tests
+        if not test.find(exp.AggFunc, exp.Select) and (nodes := list(test.find_all(exp.Column)))
+        if all(not is_output_name(select, one) and draft.place(one) not in [None, *keys] for one in nodes)
+    ]
+    if of_rows:
+        kept = [test for test in tests if test not in of_rows]
+        select.where(*(test.copy() for test in of_rows), copy=False)
+        select.set("having", exp.Having(this=exp.and_(*kept)) if kept else None)
+        draft.record("moved a test of single rows out of HAVING")
+
+
+def _ungroup_totals(select: exp.Select) -> None:
+    """No query can group by a total or a window."""
+    keys = group.expressions if (group := select.args.get("group")) else []
+    plain = [key for key in keys if not resolve(select, key).find(exp.AggFunc, exp.Window)]
+    if len(plain) < len(keys) and not any(resolve(select, key).find(exp.Select) for key in keys):
+        select.set("group", exp.Group(expressions=plain) if plain else None)
+
+
+def _count_only_the_cases(draft: Draft, select: exp.Select) -> None:
+    """`COUNT(CASE … ELSE 0 END)` counts the zeros too."""
+    for count in own(select, exp.Count):
+        if isinstance(case := count.this, exp.Case) and (case.args.get("default") or exp.null()).name == "0":
+            case.set("default", None)
+            draft.record("counted only the rows that meet the test")
 
 
 def _complete_group_by(draft: Draft, select: exp.Select) -> None:

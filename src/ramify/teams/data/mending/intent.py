@@ -4,13 +4,24 @@ import re
 
 from sqlglot import exp
 
-from ramify.teams.data.mending.draft import Draft, aggregates, conjuncts
+from ramify.teams.data.mending.draft import Draft, aggregates, column_node, conjuncts
+from ramify.words import mention, stems
 
 _ASKS_FOR_A_COUNT = re.compile(
     r"how (many|often)|\bcounts?\b|frequency|^number|\btop\b"
     r"|\b(the|their|its|and|total|corresponding|with|show|list|by) numbers?\b",
     re.I,
 )
+_IN_ORDER = re.compile(r"\b((sort|order)(ed)?( \w+){0,2} by|in (\w+ ){0,3}order|sorted)\b", re.I)
+_EVERYTHING = re.compile(r"\b(details|info\w*|everything|columns|fields)\b", re.I)
+_IN_COMMON = re.compile(r"\b(both|shared? (by|between)|common to|in common)\b", re.I)
+_COUNTED = re.compile(
+    r"\b(?:how many|number of|(?:than|least|most|exactly) \w+) (?:the |different |distinct )?(\w+)", re.I
+)
+
+
+def things_counted(question: str) -> set[str]:
+    return stems(" ".join(_COUNTED.findall(question)))
 
 
 def drop_unasked_count(draft: Draft) -> None:
@@ -33,6 +44,41 @@ def drop_unasked_count(draft: Draft) -> None:
     if any(count.unalias() in aggregates(select, clause) for clause in clauses if clause):
         count.pop()
         draft.record("dropped a count that was not asked for")
+
+
+def drop_sort_keys(draft: Draft) -> None:
+    """In "the names, sorted by age", the age is no part of the answer."""
+    select, cut = draft.tree, _IN_ORDER.search(draft.brief.question)
+    if not cut or not isinstance(select, exp.Select) or draft.brief.question not in draft.brief.context:
+        return
+    asked, rest = draft.brief.context.rpartition(cut[0])[::2]
+    ordering = select.args.get("order")
+    if not ordering or select.args.get("limit") or select.args.get("distinct") or _EVERYTHING.search(asked):
+        return
+    keys = [place for one in ordering.expressions if (place := draft.place(one.this))]
+    for item in [one for one in select.expressions if len(keys) == len(ordering.expressions)]:
+        if (place := draft.place(item)) in keys and place and len(select.expressions) > 1:
+            others = " ".join(one.alias_or_name for one in select.expressions if one is not item)
+            own = " ".join(stems(place.column.name) - stems(f"{others} {place.table.name}"))
+            if mention(own, stems(rest)) and not mention(own, stems(asked)):
+                item.pop()
+                draft.record(f"left out {place.column.name}, which only sorts the rows")
+
+
+def count_each_once(draft: Draft) -> None:
+    """The number of boats that sailed is not the number of trips."""
+    select, counted = draft.tree, things_counted(draft.brief.question)
+    if not isinstance(select, exp.Select) or select.args.get("group") or len(draft.sources(select)) != 1:
+        return
+    if not counted or [one.unalias().sql() for one in select.expressions] != ["COUNT(*)"]:
+        return
+    for alias, table in draft.tables(select).items():
+        links = [one for one in draft.catalogue.links if one.table == table.name != one.target]
+        meant = [one for one in links if stems(one.target) == counted and len(one.columns) == 1]
+        if len(meant) == 1 and stems(table.name) != counted:
+            once = exp.Distinct(expressions=[column_node(alias, meant[0].columns[0])])
+            select.expressions[0].unalias().set("this", once)
+            draft.record(f"counted each {meant[0].target} once")
 
 
 def label_groups(draft: Draft) -> None:
@@ -59,14 +105,18 @@ def list_either_once(draft: Draft) -> None:
 
 def intersect_both(draft: Draft) -> None:
     """No one row is both red and blue, so "has both" means a row of each."""
-    select = draft.tree
+    select, question = draft.tree, draft.brief.question
+    in_common = _IN_COMMON.search(question)
+    if in_common and in_common[0].lower() != "both" and isinstance(select, exp.Union):
+        draft.tree = exp.intersect(select.left, select.right)
+        draft.record(f"took {in_common[0]!r} to mean a row of each kind")
     if not isinstance(select, exp.Select) or not select.args.get("where") or aggregates(select):
         return
     if any(select.args.get(clause) for clause in ("group", "order", "limit", "with_")):
         return
     tests = [test.unnest() for test in conjuncts(select.args["where"].this)]
     pairs = [([one, other], one, other) for at, one in enumerate(tests) for other in tests[at + 1 :]]
-    if re.search(r"\bboth\b", draft.brief.question, re.I):
+    if in_common:
         for test in tests:
             if isinstance(test, exp.Or):
                 pairs.append(([test], test.left.unnest(), test.right.unnest()))

@@ -1,12 +1,11 @@
 """Joins on the wrong columns, and joins that nothing needs."""
 
-import re
-
 from sqlglot import exp
 
 from ramify.teams.data.catalogue import Link, TableFacts
 from ramify.teams.data.grounding.links import overlap
 from ramify.teams.data.mending.draft import Draft, Place, conjuncts, identifier, joining, own, source_nodes
+from ramify.teams.data.mending.intent import things_counted
 from ramify.words import mention, squash, stems
 
 
@@ -120,7 +119,8 @@ def _drop_one(draft: Draft, select: exp.Select) -> bool:
         others = " ".join(other.name for other in tables.values() if other is not table)
         if uses or (counts_rows and not ours[0].column.unique and not _counts_another(draft, select, others)):
             continue
-        if _is_named(draft, table, others):
+        shown = " ".join(node.name for node in own(select, exp.Column) if not node.find_ancestor(exp.Join))
+        if _is_named(draft, table, f"{others} {shown}"):
             continue
         if position == 0:
             select.args["from_"].set("this", join.this)
@@ -131,14 +131,14 @@ def _drop_one(draft: Draft, select: exp.Select) -> bool:
 
 
 def _is_named(draft: Draft, table: TableFacts, others: str) -> bool:
-    """By a word of its own: "party" does not name `party_host` when `party` is there too."""
+    """By a word of its own: "party" does not name `party_host` when `party` is in the query too."""
     distinct = " ".join(stems(table.name) - stems(others))
     return mention(distinct or table.name, draft.said) > 0
 
 
 def _counts_another(draft: Draft, select: exp.Select, others: str) -> bool:
     """Whether the question asks for the number of rows of one of the other tables."""
-    counted = re.findall(r"(?:how many|number of)\s+(?:the\s+)?(\w+)", draft.brief.question, re.I)
+    counted = things_counted(draft.brief.question)
     group = select.args.get("group")
     by_row = group and any((place := draft.place(key)) and place.column.unique for key in group.expressions)
-    return bool(counted) and stems(" ".join(counted)) <= stems(others) and not by_row
+    return bool(counted) and counted <= stems(others) and not by_row

@@ -7,11 +7,14 @@ from sqlglot import exp
 
 from ramify.files import Database
 from ramify.recipes.query import PARSER_FAILURES
+from ramify.recipes.relative_dates import reads_the_clock
 from ramify.teams.data.catalogue import Catalogue
 from ramify.teams.data.grounding.brief import Brief
 from ramify.teams.data.mending.draft import Draft
 from ramify.teams.data.mending.grouping import mend_grouping, mend_subqueries
 from ramify.teams.data.mending.intent import (
+    count_each_once,
+    drop_sort_keys,
     drop_unasked_count,
     intersect_both,
     label_groups,
@@ -66,6 +69,8 @@ def _run_passes(draft: Draft, *, habits: bool) -> None:
     if habits:
         label_groups(draft)
         drop_unasked_count(draft)
+        drop_sort_keys(draft)
+        count_each_once(draft)
         intersect_both(draft)
         list_either_once(draft)
         mend_list_habits(draft)
@@ -82,7 +87,9 @@ def _parse(sql: str) -> exp.Query | None:
 
 
 def _fix_today(draft: Draft) -> None:
-    """SQLite's 'now' is today's date, which a recipe then makes a parameter."""
-    for node in list(draft.tree.find_all(exp.Literal)):
-        if node.is_string and node.name == "now" and isinstance(node.parent, exp.Func):
+    """Any reading of the clock is today's date, which a recipe then makes a parameter."""
+    for node in list(draft.tree.find_all(exp.Literal, exp.Func)):
+        if reads_the_clock(node) or (
+            node.is_string and node.name == "now" and isinstance(node.parent, exp.Func)
+        ):
             node.replace(exp.CurrentDate())
