@@ -197,3 +197,66 @@ def test_a_filter_or_a_limit_is_dropped_only_if_nobody_asked_for_it(bench, goal,
     opened = bench(goal, items="id,stock\n" + "".join(f"{n + 1},{n}\n" for n in range(20)))
     by_sql.carry_out(opened, plan_by_code(goal).orders[-1], f"SELECT id, stock FROM items {ending}")
     assert opened.view.query(f"SELECT * FROM {opened.desk.latest}").row_count == count
+
+
+@pytest.mark.parametrize(
+    ("goal", "sql", "rows"),
+    [
+        (
+            "Give the two biggest amounts in each town: town, amount.",
+            "SELECT town, amount FROM sales ORDER BY town, amount DESC LIMIT 2",
+            [["Cork", 10], ["Cork", 20], ["Ely", 65]],
+        ),
+        (
+            "For every town, its two smallest amounts: town, amount and pct_of_town.",
+            "SELECT town, amount, 100.0 * amount / SUM(id) OVER () AS pct_of_town FROM sales",
+            [["Cork", 5, 500 / 35], ["Cork", 10, 1000 / 35], ["Ely", 65, 100]],
+        ),
+        (
+            "The two biggest amounts: town, amount.",
+            "SELECT town, amount FROM sales ORDER BY amount DESC LIMIT 2",
+            [["Cork", 20], ["Ely", 65]],
+        ),
+        (
+            "Keep the top 1 of each kind by town: kind, id, place. On a tie, the higher id wins.",
+            "SELECT kind, id, RANK() OVER (PARTITION BY kind ORDER BY town) AS place FROM sales",
+            [["jam", 2, 1], ["tea", 3, 1]],
+        ),
+        (
+            "Give town, sales and billed.",
+            "SELECT town, SUM(amount) AS sales, SUM(amount) AS billed FROM sales GROUP BY town",
+            [["Cork", 3, 35], ["Ely", 1, 65]],
+        ),
+        (
+            "Give town, sales and avg_amount.",
+            "SELECT town, id AS sales, amount AS avg_amount FROM sales WHERE kind = 'tea' GROUP BY town, id",
+            [["Cork", 2, 7.5], ["Ely", 1, 65]],
+        ),
+        (
+            "How many are there in each town, and what is their mean amount?",
+            "SELECT town, MAX(amount) FROM sales WHERE day IS NULL GROUP BY town, MAX(amount)",
+            [["Cork", 20, 3], ["Ely", 65, 1]],
+        ),
+        (
+            "Give town and big, how many are over 8, of the amounts under 50.",
+            "SELECT town, COUNT(CASE WHEN amount > 8 THEN 1 ELSE 0 END) AS big FROM sales GROUP BY town "
+            "HAVING amount < 50",
+            [["Cork", 2]],
+        ),
+    ],
+)
+def test_code_makes_the_cut_and_the_count(table, goal, sql, rows):
+    assert table(goal, sql) == rows
+
+
+def test_a_forgotten_sorting_is_added(table):
+    table("List id and amount, with the biggest amount at the top.", "SELECT id, amount FROM sales")
+    assert table.bench.view.query(f"SELECT id FROM {table.bench.desk.latest}").rows == [[4], [2], [1], [3]]
+
+
+def test_the_word_for_no_match_is_written(bench):
+    goal = "Give id and county. Where the town is not on file, put Abroad."
+    opened = bench(goal, sales=SALES, towns="town,county\nCork,Munster\nBray,Leinster\n")
+    sql = "SELECT id, county FROM sales LEFT JOIN towns ON sales.town = towns.town"
+    by_sql.carry_out(opened, plan_by_code(goal).orders[-1], sql)
+    assert opened.view.query(f"SELECT county FROM {opened.desk.latest} WHERE id = 4").rows == [["Abroad"]]

@@ -9,7 +9,7 @@ from scipy import stats
 from ramify.teams.data.catalogue import literal
 from ramify.teams.data.pipelines.desk import Fault
 from ramify.teams.data.pipelines.operators import OPERATORS
-from ramify.teams.data.pipelines.operators.applying import usage
+from ramify.teams.data.pipelines.operators.applying import apply_calls, usage
 from ramify.teams.data.pipelines.operators.calls import read_calls, unquoted
 
 LOG = (
@@ -123,6 +123,14 @@ def test_cast_reads_dates_in_several_forms_and_warns_of_those_that_it_cannot(ope
     days = column(operate("cast(t, due, date)", t=text), "due")
     assert days == ["2025-03-04", "2025-03-25", "2025-03-04", "2025-03-04", None, None]
     assert "2 empty cells" in operate.bench.desk.warnings[0] and not operate.bench.misfits
+
+
+def test_cast_heeds_how_the_files_are_to_be_read(bench):
+    opened = bench(t='id,due,weight\n1,04/03/2025,"1,250 kg"\n2,soon,2 kg\n3,later,3 kg\n')
+    opened.desk.inputs.reading = {"dates": "mdy", "decimal": "comma"}
+    table = apply_calls(opened, "cast(t, due, date)\ncast(t, weight, number)", "")
+    assert opened.view.query(f"SELECT due, weight FROM {table}").rows[0] == ["2025-04-03", 1.25]
+    assert not opened.doubts
 
 
 def test_a_cast_that_would_empty_the_column_is_refused(operate):
@@ -288,3 +296,24 @@ def test_a_stack_leaves_out_a_column_that_one_table_has_and_the_list_does_not(op
         "stack(old, new)", said, old="year,sales,other\n1,5,9\n2,6,8\n", new="year,sales\n2,6\n3,7\n"
     )
     assert stacked[0] == ["year", "sales"]
+
+
+def test_the_newest_version_stays_whatever_settings_a_small_model_gives(operate):
+    log = "card_id,fee,seen_at\n1,7,2025-01-02 09:00:00\n1,5,2025-01-01 09:00:00\n2,5,2025-01-01 10:00:00\n"
+    rows = operate("deduplicate(t, by = [fee], keep = first)", "Go by the most recent seen_at.", t=log)
+    assert column(rows, "fee") == [7, 5] and column(rows, "card_id") == [1, 2]
+
+
+def test_a_gap_is_filled_as_the_instruction_says(operate):
+    fees = "town_id,kind,fee\n1,a,1\n1,b,2\n1,b,9\n1,a,\n2,a,50\n"
+    rows = operate("fill(t, fee, mean, by = [kind])", "Assume the median of that town's fees.", t=fees)
+    assert column(rows, "fee") == [1, 2, 9, 2, 50]
+
+
+def test_a_value_is_carried_forward_over_the_years(operate):
+    rows = operate(
+        "fill(t, n, previous, by = [town, year])",
+        "Carry each town's n from the year before.",
+        t="town,year,n\na,2021,\na,2020,3\nb,2020,4\nb,2021,5\n",
+    )
+    assert column(rows, "n") == [3, 3, 4, 5]

@@ -13,6 +13,7 @@ from ramify.teams.data.pipelines.planning.clauses import clauses_of
 from ramify.teams.data.pipelines.planning.hearing import hear
 from ramify.teams.data.pipelines.planning.listing import list_columns
 from ramify.teams.data.pipelines.planning.order import Order
+from ramify.teams.data.pipelines.planning.signs import signs_in
 from ramify.teams.data.pipelines.planning.survey import Survey
 from ramify.teams.data.pipelines.planning.targets import read_targets, target_files
 from ramify.teams.data.pipelines.roads import goals_followed, road_for
@@ -281,3 +282,30 @@ def test_a_schema_file_is_read_whatever_ends_its_lines(tmp_path, ending):
     (tmp_path / "plain.yml").write_text(SCHEMA)
     (tmp_path / "other.yml").write_bytes(SCHEMA.replace("\n", ending).encode())
     assert read_targets(target_files([tmp_path / "other.yml"])) == read_targets([tmp_path / "plain.yml"])
+
+
+FLAWED = Survey(names={"seenat"}, stamps=["seen_at"], with_gaps=["fee"], series=["2021", "2022", "2023"])
+
+
+@pytest.mark.parametrize(
+    ("clauses", "work"),
+    [
+        (["A member can be listed several times.", "Go by the most recent seen_at."], "deduplicate"),
+        (["Some have no fee.", "Assume the median of their town."], "fill"),
+        (["It is too wide.", "Make it so that each row is a town and a year."], "unpivot"),
+        (["Several members left.", "Give last_seen, the latest seen_at."], None),
+        (["Count the members.", "Use the median fee as the bar."], None),
+        (["Add up 2021, 2022 and 2023.", "Each row is a town."], None),
+    ],
+)
+def test_a_faint_sign_is_enough_only_where_the_files_have_the_flaw(clauses, work):
+    assert signs_in(clauses, FLAWED) == ({clauses[1]: work} if work else {})
+    assert signs_in(clauses, Survey()) == {}
+
+
+def test_a_question_that_takes_much_explaining_is_a_pipeline():
+    goal = (
+        "Who is still a member? The export has a new row for each change of address, and only the newest "
+        "is true. Those who lapsed last year and came back count as members too. Name and town will do."
+    )
+    assert road_for(ramify.Job(goal=goal)) == "pipeline"

@@ -15,7 +15,7 @@ from ramify.teams.data.pipelines.desk import Desk, Doubt, Fault
 from ramify.teams.data.pipelines.planning.order import Order
 from ramify.teams.data.pipelines.ways import WAYS
 from ramify.teams.data.pipelines.ways.blanks import Blanks, fill_in
-from ramify.teams.data.pipelines.ways.fitting import as_meant, finish_table
+from ramify.teams.data.pipelines.ways.fitting import NO_ROWS, as_meant, finish_table
 from ramify.teams.data.pipelines.ways.prompting import sent_back
 from ramify.teams.data.solved import judge
 
@@ -37,6 +37,7 @@ class Trial(BaseModel):
     """None if the model passed, or there is a fault."""
     fault: str | None = None
     misfits: list[str] = []
+    oddities: int = 0
     doubts: list[Doubt] = []
     contents: str = ""
     """A digest of the table's rows."""
@@ -67,14 +68,14 @@ async def carry_out(desk: Desk, order: Order, ways: list[str]) -> Trial:
     working = [trial for trial in trials if trial.desk]
     if wants_two and len(working) == 1 and not working[0].is_sure:
         working += [trial for trial in await write("sql", 2, seed=_SECOND_SEED) if trial.desk]
-    best = min(
-        working,
-        key=lambda trial: (len(trial.misfits), len((trial.desk or desk).assumptions)),
-        default=trials[-1],
-    )
+    best = min(working, key=_how_bad, default=trials[-1])
     best.answers = settled.answered
     best.is_sure |= sum(trial.contents == best.contents for trial in working) > 1
     return best
+
+
+def _how_bad(trial: Trial) -> tuple[bool, int, int]:
+    return NO_ROWS in trial.misfits, len(trial.misfits), trial.oddities
 
 
 async def _write(
@@ -183,4 +184,6 @@ def try_reply(desk: Desk, order: Order, way: str, reply: str, assumed: dict[str,
         bench.desk.learnt += [(way, entry)] if entry and not misfits else []
         ramify.note("; ".join(dict.fromkeys([*misfits, *bench.remarks])) or "passed")
         contents = bench.contents() if desk.rope.steered and order.phase == "build" else ""
-        return Trial(desk=bench.desk, misfits=misfits, doubts=bench.doubts, contents=contents)
+        return Trial(
+            desk=bench.desk, misfits=misfits, oddities=bench.oddities, doubts=bench.doubts, contents=contents
+        )

@@ -28,6 +28,8 @@ _WHATEVER_THE_ROWS = re.compile(r"\b(Name|Syntax|Attribute|Type|Import|ModuleNot
 """Python may fail on a sample only because a row that it looks for is not there."""
 _BESIDE_THE_DAY_BEFORE = re.compile(r"\b(today|yesterday|(?:this|last) (?:week|month|year))['’]s", re.I)
 """In "today's less yesterday's", today is any row's day."""
+_IN_PASSING = re.compile(r"\b(today|tomorrow|yesterday|(this|next) week)\b", re.I)
+"""Where no table has a date, these say when the result is needed."""
 
 
 class Bench:
@@ -39,6 +41,8 @@ class Bench:
         """By question, the option that an earlier writing of the step took."""
         self.misfits: list[str] = []
         """Signs that a step which works is not what was asked for."""
+        self.oddities = 0
+        """Fainter signs, which only choose between two writings."""
         self.remarks: list[str] = []
         self._facts: dict[str, TableFacts] = {}
         tables = {table.name: table for table in builder.database.tables}
@@ -91,6 +95,10 @@ class Bench:
             if len({*_BESIDE_THE_DAY_BEFORE.findall(text.lower())}) > 1
             else text
         )
+        if not any(
+            one.kind in ("date", "timestamp") for table in self.catalogue.tables for one in table.columns
+        ):
+            text = _IN_PASSING.sub("", text)
         return brief_for(
             self.view,
             self.catalogue,

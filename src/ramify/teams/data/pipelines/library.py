@@ -120,4 +120,5 @@ def _words(order: Order) -> list[str]:
 
 
 def _key(way: str, words: list[str]) -> str:
-    return f"{way} {len(words)}"
+    """With the model, so that asking a stronger one gets its own steps."""
+    return f"{way} {len(words)} {ramify.current_model().name}"

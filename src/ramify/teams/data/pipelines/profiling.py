@@ -11,6 +11,7 @@ from ramify.teams.data.pipelines.bench import Bench, at_bench
 from ramify.teams.data.pipelines.desk import Desk
 from ramify.teams.data.pipelines.operators.subject import written
 from ramify.teams.data.pipelines.planning.naming import step_name
+from ramify.teams.data.pipelines.ways.python_imports import MODULES
 
 
 @ramify.task(name="profile the inputs")
@@ -38,7 +39,7 @@ def schema_of(desk: Desk) -> str:
 
 def _add_source(bench: Bench, table: Table) -> None:
     name = shown = table.name
-    if name.lower() in bench.desk.reserved:
+    if name.lower() in bench.desk.reserved or name.lower() in MODULES:
         name = shown = bench.new_name(f"raw_{name}")
     elif name != step_name(name):
         name = name.lower() if name.lower() == step_name(name) else bench.new_name(name)

@@ -6,7 +6,7 @@ from typing import Literal
 import ramify
 from ramify.teams.data.pipelines.forms import blanks_in
 from ramify.teams.data.pipelines.planning.clauses import CHART, LEAD_IN, PREPARE, clauses_of, sentences_of
-from ramify.teams.data.pipelines.planning.naming import columns_named
+from ramify.teams.data.pipelines.planning.naming import columns_named, table_named
 from ramify.teams.data.pipelines.planning.targets import targets_of
 from ramify.teams.data.pipelines.planning.work import work_in
 
@@ -22,7 +22,7 @@ _STATISTICS = re.compile(
     r"normal(ly)? distribut|(linear|logistic|a|the) regression|"
     r"regression (model|line|of)|confidence interval|"
     r"\b(summary|descriptive) statistics|\bpredict\b|\bforecast (the|next)|machine learning|k-?means|"
-    r"random forest|decision tree|interpolat",
+    r"random forest|decision tree|interpolat(e|ion)\b",
     re.I,
 )
 _AS_A_VERB = r"\b(?! (of|rate|date|fee|count)\b| in (?!the |missing|empty|blank|gaps))"
@@ -32,6 +32,7 @@ _CHANGES = re.compile(
     rf"merge|combine|enrich|attach){_AS_A_VERB}",
     re.I,
 )
+_A_REQUEST = re.compile(r"\b(can|could|would) you\b", re.I)
 _CHOOSES_ROWS = re.compile(rf"{LEAD_IN}(keep|exclude|leave out|ignore|filter)\b", re.I)
 _MAKES = re.compile(
     rf"^{LEAD_IN}({CHART})\b|\b(build|create|make|produce|generate|write|save|want|need|give me|output)\b"
@@ -48,7 +49,8 @@ def road_for(job: ramify.Job) -> Road:
     road = _road_of(job.goal, is_kept=job.out is not None)
     if road == "query" and (followed := goals_followed(job)):
         return _road_of(followed[0])
-    return "pipeline" if road == "query" and "?" not in job.goal and targets_of(job) else road
+    is_an_order = "?" not in job.goal or _A_REQUEST.search(job.goal)
+    return "pipeline" if road == "query" and is_an_order and targets_of(job) else road
 
 
 def goals_followed(job: ramify.Job) -> list[str]:
@@ -63,20 +65,23 @@ def goals_followed(job: ramify.Job) -> list[str]:
 
 def _road_of(goal: str, *, is_kept: bool = False) -> Road:
     """With `is_kept`, the person has said where the result is to go."""
-    if blanks_in(goal) or _STATISTICS.search(goal):
+    sentences = sentences_of(goal)
+    if blanks_in(goal) or (_STATISTICS.search(goal) and not any(map(table_named, sentences))):
         return "analysis"
-    clauses = [clause for sentence in sentences_of(goal) for clause in clauses_of(sentence)]
-    asks = "?" in goal and not re.search(r"\b(can|could|would) you\b", goal, re.I)
+    clauses = [clause for sentence in sentences for clause in clauses_of(sentence)]
+    asks = "?" in goal and not _A_REQUEST.search(goal)
     columns, _ = columns_named(goal, goal)
     makes = any(map(_MAKES.search, clauses))
     makes |= bool(columns) and (any(columns.values()) or bool(re.search(r"\b(table|output)\b", goal, re.I)))
     if not asks:
         makes |= any(map(_CHANGES.match, clauses)) or any(map(_CHOOSES_ROWS.match, clauses[:1]))
         makes |= len(clauses) > 1 and len(goal) > _LONGER_THAN_A_QUESTION
-        makes |= is_kept and len(sentences_of(goal)) > 1 and len(goal) > _LONGER_THAN_A_QUESTION / 2
+        makes |= is_kept and len(sentences) > 1 and len(goal) > _LONGER_THAN_A_QUESTION / 2
     makes |= len(clauses) > 1 and (
         bool(columns) or any(work_in(one) not in (None, "outliers") for one in clauses)
     )
+    # A question that takes this much explaining is more than one query's worth for a small model.
+    makes |= len(sentences) > 2 and len(goal) > _LONGER_THAN_A_QUESTION * (0.75 if is_kept else 1)
     if makes:
         return "pipeline"
     return "analysis" if _OUTLIERS.search(goal) else "query"

@@ -1,5 +1,6 @@
 """SQL that reads text as numbers, dates or truth values, in whichever forms the column has them."""
 
+from ramify.files.reading import Reading
 from ramify.teams.data.catalogue import ColumnFacts, literal
 from ramify.teams.data.pipelines.operators.subject import Subject, written
 
@@ -43,7 +44,8 @@ def _number(on: Subject, text: str) -> str:
         rf"SELECT count(*) FILTER (regexp_matches({text}, '\d,(\d\d?|\d{{4,}})(\D*)$')), "
         rf"count(*) FILTER (regexp_matches({text}, '\d\.(\d\d?|\d{{4,}})(\D*)$')) FROM {on.source}"
     )
-    plain = f"replace(replace({text}, '.', ''), ',', '.')" if commas > points else f"replace({text}, ',', '')"
+    decimal = Reading.parse(on.bench.desk.inputs.reading).decimal or ("," if commas > points else ".")
+    plain = f"replace(replace({text}, '.', ''), ',', '.')" if decimal == "," else f"replace({text}, ',', '')"
     sign = rf"CASE WHEN regexp_matches({text}, '^\D*[-−]\D?\d|^\(.*\)$') THEN -1 ELSE 1 END"
     figure = rf"regexp_extract({plain}, '\d*\.?\d+([eE][-+]?\d+)?([kKMB]\b)?')"  # 2k is unreadable, and not 2
     return f"TRY_CAST({figure} AS DOUBLE) * {sign}"
@@ -66,6 +68,8 @@ def _moment(on: Subject, column: ColumnFacts, text: str) -> str:
     is_month_first = only_month > only_day
     if on.says(r"month[- ]first|mm\W?dd\W?yy|day[- ]first|dd\W?mm\W?yy"):
         is_month_first = on.says(r"month[- ]first|mm\W?dd\W?yy")
+    elif order := Reading.parse(on.bench.desk.inputs.reading).dates:
+        is_month_first = order == "mdy"
     elif either and bool(only_day) == bool(only_month):
         orders = {
             f"{first} first": f"In {column.name}, the {first} comes first." for first in ("day", "month")

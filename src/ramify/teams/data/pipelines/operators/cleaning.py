@@ -8,6 +8,7 @@ from ramify.teams.data.pipelines.desk import Fault
 from ramify.teams.data.pipelines.operators.calls import items, named, unquoted
 from ramify.teams.data.pipelines.operators.casts import conversion
 from ramify.teams.data.pipelines.operators.columns import pairs
+from ramify.teams.data.pipelines.operators.meant import groups_asked, numbers_a_period, statistic_asked
 from ramify.teams.data.pipelines.operators.subject import Subject, one_of, over, written
 
 _CASES = {
@@ -120,11 +121,13 @@ def fill(on: Subject, columns: str, value: str, by: str = "", order: str = "") -
     `next` value in `order`, or with an expression."""
     word = re.sub(r"\([^()]*\)$", "", value.lower())
     word = word if on.facts.column(word) and word not in _AVERAGES else _OTHER_WORDS.get(word, word)
-    groups, values = on.columns(by) if by else [], {}
+    word, values = statistic_asked(on, word), {}
+    groups = groups_asked(on, on.columns(by) if by else [], on.columns(columns))
     if word in _NEIGHBOURS:
-        dates = [one for one in on.facts.columns if one.kind in ("date", "timestamp")]
-        groups = [one for one in groups if one not in dates and not one.unique]
-        order = order or (written(dates[0].name) if len(dates) == 1 else "")
+        times = [one for one in on.facts.columns if one.kind in ("date", "timestamp")]
+        times = times or list(filter(numbers_a_period, groups))
+        groups = [one for one in groups if one not in times and not one.unique]
+        order = order or (written(times[0].name) if len(times) == 1 else "")
     for column in on.columns(columns):
         name = written(column.name)
         if not column.has_nulls and not on.says(r"fill|impute|carr"):  # the gaps are a later table's

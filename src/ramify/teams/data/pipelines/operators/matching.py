@@ -14,6 +14,7 @@ from ramify.teams.data.pipelines.planning.naming import columns_named
 from ramify.words import mention, squash, stems
 
 _LEAST_LIKENESS = 0.7
+_LEAST_OF_THE_NEAREST = 0.5
 _LINES_UP = 0.7
 _TABLES_SEARCHED = 6
 _COLUMNS_SEARCHED = 12
@@ -53,7 +54,7 @@ def fuzzy_match(on: Subject, column: str, other: str, other_column: str) -> None
         their_letters=_letters(their_name),
         source=on.source,
         other=known.source,
-        least=_LEAST_LIKENESS,
+        least=_LEAST_OF_THE_NEAREST if on.says("nearest|closest|most similar") else _LEAST_LIKENESS,
     )
     [[changed, spelling, match]] = on.ask(
         f"{nearest}SELECT count(*), min_by(spelling, likeness), min_by(name, likeness) FROM nearest "

@@ -7,12 +7,14 @@ from ramify.plurals import counted
 from ramify.teams.data.catalogue import ColumnFacts
 from ramify.teams.data.pipelines.desk import Fault
 from ramify.teams.data.pipelines.operators.calls import items, unquoted
+from ramify.teams.data.pipelines.operators.meant import key_in_place_of, newest_by
 from ramify.teams.data.pipelines.operators.subject import Subject, listed, number, one_of, over, written
 from ramify.words import mention, stems
 
 _METHODS = {"iqr": "IQR|quartile", "z": "standard deviation|z[- ]?score|sigma"}
 _NAMES_NO_KEY = r"(drop|remove|delete)( the| any| all)? duplicate(s| rows)\W*"
 _WHOLE_ROWS = r"(exact|identical|full)\w* (duplicate|cop|repeat|rows)"
+_LATER_IS_BETTER = r"\b(corrected|revised|newer|later)\b"
 _DROPS = r"drop|remov|exclud|leav|without|filter|discard|ignor|delet"
 _COPIES_LISTED_UP_TO = 1_000_000
 """Rows. Beyond them, listing the copies and keeping the order would take longer than all else."""
@@ -37,6 +39,12 @@ def deduplicate(on: Subject, by: str = "", keep: str = "first", order: str = "")
     """Drops exact copies or, with `by = [columns]`, keeps the `first` or `last` of each, in `order` of a
     column or else of the file."""
     key, is_last = on.columns(by) if by else [], one_of(keep, ["first", "last"]) == "last"
+    key = key_in_place_of(on, key)
+    if (newest := newest_by(on)) and (len(key) < 2 or newest[1] in key):
+        is_own = len(key) == 1 and key[0] != newest[1] and mention(key[0].name, stems(on.instruction)) == 1
+        key, is_last, order = key if is_own else [newest[0]], True, written(newest[1].name)
+    elif on.bench.desk.rope.led and on.says(_LATER_IS_BETTER) and order in ("", *(one.name for one in key)):
+        is_last, order = True, ""
     if is_last and re.search(r"\bdesc", order, re.I):  # both say "the latest"
         is_last = False
     is_whole = re.fullmatch(_NAMES_NO_KEY, on.instruction, re.I) or on.says(_WHOLE_ROWS)

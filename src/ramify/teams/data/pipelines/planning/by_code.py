@@ -72,6 +72,10 @@ def plan_by_code(goal: str, heard: Mapping[str, str] | None = None) -> Plan:
 def _works(clauses: list[str], heard: Mapping[str, str]) -> dict[str, str | None]:
     """The operator that each calls for. A remark that rows repeat calls for none, if an order does."""
     known = {clause: work_in(clause) for clause in clauses}
+    if "unpivot" in {*known.values(), *heard.values()}:  # "a column per year" is then what the file has
+        known = {
+            one: None if work == "pivot" and not is_an_order(one) else work for one, work in known.items()
+        }
     guessed = {one: heard[one] for one in clauses if not known[one] and heard.get(one) in OPERATORS}
     ordered = {*known.values(), *(work for clause, work in guessed.items() if is_an_order(clause))}
     return known | {one: work for one, work in guessed.items() if is_an_order(one) or work not in ordered}

@@ -1,13 +1,15 @@
 """What a small model takes each clause of a goal to be for. People have more words for that than rules do."""
 
 import math
+import re
 
 import ramify
 from ramify.models.examples import lesson
-from ramify.teams.data.pipelines.planning.clauses import is_an_order
+from ramify.teams.data.pipelines.planning.clauses import LEAD_IN, is_an_order
 from ramify.teams.data.pipelines.planning.naming import code_names
+from ramify.teams.data.pipelines.planning.signs import signs_in
 from ramify.teams.data.pipelines.planning.survey import Survey
-from ramify.teams.data.pipelines.planning.work import work_in
+from ramify.teams.data.pipelines.planning.work import DROP, work_in
 from ramify.words import squash
 
 _SURE = 0.78
@@ -71,16 +73,24 @@ _EXAMPLES = {
 @ramify.task(name="sort the clauses")
 async def hear(clauses: list[str], survey: Survey) -> dict[str, str]:
     """For those that it is sure enough of: an operator's name, or a kind of clause. Each costs one token."""
-    unclear = [clause for clause in clauses if not work_in(clause)]
+    signs = signs_in(clauses, survey)
+    unclear = [clause for clause in clauses if not work_in(clause) and clause not in signs]
     odds = {clause: await _odds(clause) for clause in unclear}
     heard = {clause: label for clause in unclear if (label := _label(clause, odds[clause], survey))}
+    heard = {one: label for one, label in heard.items() if not _is_hasty(one, label, signs)} | signs
     for work in sorted(survey.could_use - {*map(work_in, clauses), *heard.values()}):
         free = [one for one in unclear if heard.get(one) != "build" or work == "stack"]
+        free = [one for one in free if not _is_hasty(one, work, signs)]
         likeliest = max(free, key=lambda clause: odds[clause].get(work, 0), default=None)
         if likeliest and odds[likeliest].get(work, 0) >= _WITH_THE_DATA_BEHIND_IT.get(work, _SURE):
             heard[likeliest] = work
     ramify.note("; ".join(f"{label}: {clause}" for clause, label in heard.items()))
     return heard
+
+
+def _is_hasty(clause: str, label: str, signs: dict[str, str]) -> bool:
+    """Another clause says how that work is to be done, or this one only drops the gaps."""
+    return label in signs.values() or (label == "fill" and bool(re.match(f"{LEAD_IN}({DROP})", clause, re.I)))
 
 
 async def _odds(clause: str) -> dict[str, float]:

@@ -37,6 +37,7 @@ async def first_plan(desk: Desk, targets: list[Order]) -> tuple[Desk, Plan]:
         for order in plan.orders if desk.rope.steered else ():
             if order.phase == "build" and (order.output or order.name):
                 order.columns, order.listing = await list_columns(order)
+                _add_definitions(order, plan.orders)
         for order, following in pairwise(plan.orders):
             if order.work == "unpivot" and following.columns and not columns_named("", order.text)[0]:
                 order.text += f" Columns: {', '.join(following.columns)}."
@@ -62,6 +63,15 @@ async def next_plan(desk: Desk, failed: Plan, faults: list[str]) -> Plan | None:
     return await plan_by_model(desk.goal, await schema_of(desk), history)
 
 
+def _add_definitions(order: Order, orders: list[Order]) -> None:
+    """Of columns that were explained in passing, in a clause that has gone to an operator."""
+    others = " ".join(one.text for one in orders if one.needs_operator)
+    for name in [name for name, said in order.columns.items() if not said]:
+        if found := re.search(rf"\b{re.escape(name)} \(([^()]+)\)", others):
+            order.columns[name] = found[1]
+            order.text += f" {name} is {found[1]}."
+
+
 def _settled(desk: Desk) -> list[str]:
     return [
         *(f"Settled: {one} {answer}" for one, answer in desk.answers.items()),
@@ -74,7 +84,7 @@ def _with_targets(goal: str, targets: list[Order]) -> Plan:
     plan = plan_by_code(goal)
     first = [one for one in plan.orders if one.phase == "prepare" and one.is_an_order]
     said = _BUILD_THEM.sub("", " ".join(one.text for one in plan.orders if one not in first))
-    details = " ".join(one for one in sentences_of(said) if not re.search(r"\.ya?ml\b", one)).strip(" ,.")
+    details = " ".join(one for one in sentences_of(said) if not re.search(r"\bya?ml\b", one)).strip(" ,.")
     orders = [
         *(one.model_copy(update={"output": False, "name": None}) for one in first),
         *(one.model_copy(update={"text": f"{details}\n{one.text}".strip()}) for one in targets),

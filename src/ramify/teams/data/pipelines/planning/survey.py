@@ -1,4 +1,4 @@
-"""Which operators the files themselves could use. Beside that, a faint sign in the goal is enough."""
+"""Which operators the files themselves could use."""
 
 import re
 from collections import defaultdict
@@ -11,6 +11,7 @@ from ramify.teams.data.catalogue import Catalogue, ColumnFacts, TableFacts
 from ramify.teams.data.pipelines.bench import at_bench
 from ramify.teams.data.pipelines.desk import Desk
 from ramify.teams.data.pipelines.operators.matching import like_columns
+from ramify.teams.data.pipelines.operators.meant import stamps_of
 from ramify.words import squash
 
 _MOST_TABLES_COMPARED = 8
@@ -20,6 +21,10 @@ class Survey(BaseModel):
     could_use: set[str] = set()
     names: set[str] = set()
     """Of every table and column, squashed."""
+    stamps: list[str] = []
+    with_gaps: list[str] = []
+    series: list[str] = []
+    """These three are names of columns."""
 
 
 @ramify.tool(name="survey the inputs", effect="pure")
@@ -32,8 +37,13 @@ def survey_of(desk: Desk) -> Survey:
             "stack": _are_alike(bench.files),
             "unpivot": any(map(series_in, tables)),
         }
-        names = set(map(squash, bench.files.names()))
-    return Survey(could_use={work for work, is_there in signs.items() if is_there}, names=names)
+        return Survey(
+            could_use={work for work, is_there in signs.items() if is_there},
+            names=set(map(squash, bench.files.names())),
+            stamps=[one.name for table in tables for one in stamps_of(table)],
+            with_gaps=[one.name for table in tables for one in table.columns if one.has_nulls],
+            series=[one.name for table in tables for one in series_in(table)],
+        )
 
 
 def series_in(table: TableFacts) -> list[ColumnFacts]:

@@ -8,7 +8,8 @@ DROP = (
     "drop|remove|delete|discard|exclude|ignore|skip|omit|leave out|throw|get rid|weed out|take out|strip out"
 )
 GAP = r"(?:blanks?|missing|empty|nulls?|gaps?|empties|holes|absent|NaNs?)\b"
-_NEWEST = "latest|last|newest|most recent|earliest|first"
+NEWEST = "latest|last|newest|most recent|final"
+_AN_END = f"{NEWEST}|earliest|first"
 _A_VERSION = "rows?|records?|entry|entries|versions?|one|updates?|copy|submissions?|revisions?|snapshots?"
 
 _WORK = {
@@ -36,8 +37,8 @@ _WORK = {
     ],
     "deduplicate": [
         rf"\bde-?dup|\b({DROP}|collapse|lose)( \w+){{0,3}} (duplicat|repeat|copies|dupes)",
-        rf"\b(only|just|keep|use|take|go by|trust) (\w+ ){{0,2}}({_NEWEST}) ({_A_VERSION})\b",
-        rf"\b({_NEWEST}) ({_A_VERSION})\b[^.;]{{0,50}}\b(wins|counts|applies|stands|is the (\w+ )?one)\b",
+        rf"\b(only|just|keep|use|take|go by|trust) (\w+ ){{0,2}}({_AN_END}) ({_A_VERSION})\b",
+        rf"\b({_AN_END}) ({_A_VERSION})\b[^.;]{{0,50}}\b(wins|counts|applies|stands|is the (\w+ )?one)\b",
         r"\bonly once\b|\b(counted|appear|kept|listed) (just )?once\b|\bkeep (it|them|each \w+) once\b",
     ],
     "fill": [

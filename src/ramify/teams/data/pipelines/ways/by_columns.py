@@ -32,7 +32,7 @@ _LED = """You build the table that is asked for with one DuckDB SELECT, a line f
 Follow every detail. Tables are joined for you: name only the main one, and write the others' columns as
 table.column."""
 _LINE = "line ::= [^ \\n-] ([^\\n;]* [^\\n;(, ])?"
-_TOTAL_OF_SOME = '("ROUND(" | "COALESCE(" | "100.0 * ")* ("SUM" | "AVG" | "MAX" | "MIN" | "MEDIAN")'
+_TOTAL_OF_SOME = '("ROUND(" | "COALESCE(" | "100.0 * "){0,3} ("SUM" | "AVG" | "MAX" | "MIN" | "MEDIAN")'
 _COLUMN = re.compile(r"^  -- .*\n  (.+?)(?: AS [\w\"]+)?,?$", re.M)
 _SORTS = re.compile(
     r"\b(sort\w*|order(ed)? by|in (\w+ ){0,2}order|chronolog\w+|alphabet\w+|(as|de)s?cending|"

@@ -154,6 +154,8 @@ def carry_out(bench: Bench, order: Order, reply: str) -> bool:
     if calls.strip(" .`").lower() == PASS:
         return False
     schema, earlier = _schema(bench), len(desk.steps)
+    if desk.rope.led and order.work == "fill" and not (order.output or order.name):
+        calls = _without_listed_columns(calls, order.text)
     desk.latest = apply_calls(bench, calls, order.text)
     if desk.rope.led and order.phase == "prepare" and not order.needs_operator:
         bench.misfits += unmet_conditions(bench.brief(order.text), order, calls, [])
@@ -163,6 +165,12 @@ def carry_out(bench: Bench, order: Order, reply: str) -> bool:
     ):
         desk.forget_exchanges()
     return True
+
+
+def _without_listed_columns(calls: str, said: str) -> str:
+    """A column that is explained in passing is left to the table that lists it."""
+    added = [(line, re.match(r"compute\([^,]+, *(\w+) *=", line)) for line in calls.split("\n")]
+    return "\n".join(line for line, new in added if not (new and f"{new[1]} (" in said))
 
 
 def _unpivot_by_code(bench: Bench, order: Order) -> str | None:

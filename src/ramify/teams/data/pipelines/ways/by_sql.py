@@ -24,7 +24,7 @@ from ramify.teams.data.pipelines.ways.fitting import add_table, fit_query
 from ramify.teams.data.pipelines.ways.habits import mend_habits
 from ramify.teams.data.pipelines.ways.open_choices import own_up_to_filters, settle_void_rows
 from ramify.teams.data.pipelines.ways.prompting import DATA_IS_DATA, code_in, taught
-from ramify.teams.data.pipelines.ways.query_checks import misfits
+from ramify.teams.data.pipelines.ways.query_checks import misfits, oddities, unvarying
 from ramify.teams.data.pipelines.ways.row_habits import mend_rows
 from ramify.teams.data.pipelines.ways.slips import mend_slips
 from ramify.teams.data.pipelines.ways.sql_examples import EXAMPLES, SCHEMA, idioms_for
@@ -97,6 +97,7 @@ def drafted(bench: Bench, order: Order, sql: str) -> Draft:
 
 def build(bench: Bench, order: Order, draft: Draft) -> bool:
     mended = draft.tree.copy()
+    bench.oddities += oddities(draft)
     try:
         own_up_to_filters(bench, draft)
         if bench.desk.rope.led:
@@ -125,6 +126,7 @@ def build(bench: Bench, order: Order, draft: Draft) -> bool:
         }
         unused = flags - {column.name for column in draft.tree.find_all(exp.Column)}
         bench.misfits += [f"It does not test {flag} in WHERE." for flag in unused if not draft.tree.is_star]
+    bench.misfits += unvarying(draft, bench.facts(bench.desk.latest))
     bench.own_up(draft)
     bench.desk.assumptions += [
         f"{one.phrase} is fixed as {one.first} to {one.last}." for one in draft.brief.periods

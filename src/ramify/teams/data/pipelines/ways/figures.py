@@ -36,6 +36,7 @@ def mend_figures(draft: Draft, order: Order, everything_asked: str) -> None:
         _zero_for_none(item, order)
         _follow_the_formula(draft, item, items, said)
         _name_the_month(draft, select, item, said)
+        _share_its_own_total(draft, item, order)
         _make_a_percentage(draft, item, said)
         _round(draft, item, said, everything_asked)
 
@@ -77,9 +78,11 @@ def convert_cents(draft: Draft, order: Order, desk: Desk) -> None:
 def _count_instead(draft: Draft, item: exp.Alias, order: Order) -> None:
     """Asked how many, the model adds up some number column that nobody spoke of."""
     said, totals = order.columns.get(item.alias, ""), list(item.find_all(exp.AggFunc))
-    if not re.match(r"how many|(the )?(number|count) of", said, re.I) or len(totals) != 1:
+    place = draft.place(totals[0].this) if len(totals) == 1 and isinstance(totals[0], exp.Sum) else None
+    is_of_its_rows = place and not said and stems(item.alias) == stems(place.table.name)
+    has_a_twin = sum(one.unalias() == item.this for one in draft.tree.selects) > 1
+    if not re.match(r"how many|(the )?(number|count) of", said, re.I) and not (is_of_its_rows and has_a_twin):
         return
-    place = draft.place(totals[0].this) if isinstance(totals[0], exp.Sum) else None
     if place and mention(place.column.name, stems(f"{said} {item.alias} count number quantity qty")) < 0.5:
         filled = next((column for column in place.table.columns if not column.has_nulls), place.column)
         totals[0].replace(exp.Count(this=column_node(place.alias, filled.name)))
@@ -121,12 +124,14 @@ def _tell_twins_apart(draft: Draft, select: exp.Select, items: list[exp.Alias]) 
 
 
 def _zero_for_none(item: exp.Alias, order: Order) -> None:
-    """For a total in a subquery. One over a join is settled with the rows that have no match."""
+    """For a total in a subquery, or of some cases. One over a join is settled with the unmatched rows."""
     said = order.columns.get(item.alias, "")
     wants_zero = re.search(r"\b(0|zeros?)\b(?![.,]?\d)", order.text, re.I) and not re.search(
         "null|empty|blank", said, re.I
     )
-    if wants_zero and isinstance(item.this, exp.Subquery) and isinstance(item.this.selects[0], exp.Sum):
+    total = item.this.selects[0] if isinstance(item.this, exp.Subquery) else item.this
+    is_of_cases = isinstance(total.this, exp.Case) and not total.this.args.get("default")
+    if wants_zero and isinstance(total, exp.Sum) and (is_of_cases or total is not item.this):
         item.set("this", exp.Coalesce(this=item.this, expressions=[exp.Literal.number(0)]))
 
 
@@ -155,6 +160,22 @@ def _name_the_month(draft: Draft, select: exp.Select, item: exp.Alias, said: str
         ]:
             node.replace(exp.TimeToStr(this=day.copy(), format=exp.Literal.string("%Y-%m")))
         draft.record("wrote each month with its year")
+
+
+def _share_its_own_total(draft: Draft, item: exp.Alias, order: Order) -> None:
+    """A row's share is of the total of the same figure, and not of one that nobody spoke of."""
+    for share in item.find_all(exp.Div):
+        total = share.right.this if isinstance(share.right, exp.Window) else None
+        if not isinstance(total, exp.Sum) or share.left.find(exp.AggFunc):
+            continue
+        strangers = [one for one in total.find_all(exp.Column) if not mention(one.name, stems(order.text))]
+        own_figure = exp.paren(share.left)
+        for product in list(own_figure.find_all(exp.Mul)):
+            if product.left.is_number and float(product.left.name) == 100:
+                product.replace(product.right)
+        if strangers and own_figure.find(exp.Column) and not own_figure.find(exp.Literal):
+            total.set("this", own_figure.this)
+            draft.record(f"took {item.alias} as a share of the same figure")
 
 
 def _make_a_percentage(draft: Draft, item: exp.Alias, said: str) -> None:

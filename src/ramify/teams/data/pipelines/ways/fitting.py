@@ -16,6 +16,7 @@ from ramify.teams.data.pipelines.planning.naming import code_names
 from ramify.teams.data.pipelines.planning.order import Order
 from ramify.words import is_within, squash, stems
 
+NO_ROWS = "The table has no rows."
 _NO_LONGER_ITSELF = "(un)?pivoted|summed|tested|described|outlying"
 
 
@@ -135,7 +136,7 @@ def finish_table(bench: Bench, order: Order, before: Mapping[str, str]) -> None:
     made = bench.add(step.model_copy(update=promised), step.name)
     bench.desk.latest, bench.misfits = step.name, misfits
     if not made.row_count:
-        misfits.append("The table has no rows.")
+        misfits.append(NO_ROWS)
     elif empty := [column.name for column in bench.facts(step.name).columns if not column.values]:
         misfits.append(f"Every cell of {', '.join(empty)} is empty.")
 

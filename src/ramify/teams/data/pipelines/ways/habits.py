@@ -5,10 +5,14 @@ import re
 
 from sqlglot import exp
 
-from ramify.teams.data.mending.draft import Draft, own
+from ramify.teams.data.mending.draft import Draft, identifier, own
 from ramify.teams.data.mending.grouping import resolve
 from ramify.teams.data.pipelines.planning.order import Order
 
+_A_LABEL = re.compile(
+    r"\b(?:put|use|write|show|say|as|them|it|gets?|reads?|be|to|under) "
+    r"(?:['\"]([^'\"]{1,30})['\"]|([A-Z][a-z]+)\b(?![.]\w))"
+)
 _DAY = re.compile(r"(\d{4})-(\d\d)-\d\d")
 
 
@@ -18,9 +22,33 @@ def mend_habits(draft: Draft, order: Order) -> None:
         _take_every_case(draft, select, order)
         _unfix_the_year(draft, select, order)
     if isinstance(draft.tree, exp.Select):
+        _label_the_unmatched(draft, draft.tree, order)
         for item in draft.tree.expressions:
             if isinstance(item, exp.Alias):
                 _number_the_period(item)
+
+
+def _label_the_unmatched(draft: Draft, select: exp.Select, order: Order) -> None:
+    """With the word in "where there is no match, put Unknown", if the query has left that out."""
+    known = {
+        one.lower() for table in draft.catalogue.tables for column in table.columns for one in column.values
+    }
+    known |= {one.lower() for one in [*draft.catalogue.names(), *order.columns, *calendar.month_name]}
+    labels = {one[1] or one[2] for one in _A_LABEL.finditer(order.text)}
+    labels = {one for one in labels if one.lower() not in known and one.lower() not in select.sql().lower()}
+    outer = {
+        join.this.alias_or_name.lower() for join in select.args.get("joins") or [] if join.side == "LEFT"
+    }
+    names = [
+        (item, place.column.name)
+        for item in select.expressions
+        if (place := draft.place(item.unalias())) and place.alias in outer and place.column.kind == "text"
+    ]
+    if len(labels) == len(names) == 1 and not select.args.get("group"):
+        (item, name), label = names[0], labels.pop()
+        labelled = exp.Coalesce(this=item.unalias().copy(), expressions=[exp.Literal.string(label)])
+        item.replace(labelled.as_(identifier(item.alias or name)))
+        draft.record(f"wrote {label!r} where there is no match", guess=True)
 
 
 def _widen_windows(draft: Draft, select: exp.Select) -> None:

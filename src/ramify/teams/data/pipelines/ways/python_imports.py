@@ -2,7 +2,7 @@
 
 import ast
 
-_MODULES = {
+MODULES = {
     "pd": "import pandas as pd",
     "np": "import numpy as np",
     "plt": "import matplotlib.pyplot as plt",
@@ -26,7 +26,7 @@ _MEMBERS = {
     "sklearn.decomposition": "PCA",
     "sklearn.impute": "SimpleImputer KNNImputer",
 }
-_KNOWN = _MODULES | {
+_KNOWN = MODULES | {
     name: f"from {module} import {name}" for module, names in _MEMBERS.items() for name in names.split()
 }
 

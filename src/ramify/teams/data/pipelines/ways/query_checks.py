@@ -8,11 +8,13 @@ from sqlglot import exp
 from ramify.recipes.checks.conditions import check_conditions
 from ramify.recipes.checks.literals import check_literals
 from ramify.recipes.query import Query
+from ramify.teams.data.catalogue import TableFacts
 from ramify.teams.data.grounding.brief import Brief
 from ramify.teams.data.mending.draft import Draft
 from ramify.teams.data.pipelines.planning.order import Order
-from ramify.words import split, squash
+from ramify.words import mention, split, squash
 
+_ROWS_THAT_WOULD_VARY = 5
 _ASKED: dict[str, tuple[type[exp.Expr], ...]] = {
     r"median": (exp.Median, exp.Quantile, exp.PercentileCont),
     r"average|mean(?!s)": (exp.Avg, exp.Div),
@@ -53,6 +55,30 @@ def misfits(draft: Draft, order: Order, made: list[str]) -> Iterator[str]:
         near = [str(int(year) + step) for step in (-1, 0, 1)]
         if not draft.brief.periods and not any(one in draft.brief.context for one in near):
             yield f"The request says nothing of {year}."
+
+
+def oddities(draft: Draft) -> int:
+    """The figures that it tests or sums though nobody spoke of them, and the groupings left to code."""
+    places = [
+        draft.place(node)
+        for node in draft.tree.find_all(exp.Column)
+        if node.find_ancestor(exp.Where, exp.Having, exp.Sum, exp.Avg)
+    ]
+    strangers = {
+        place.column.name
+        for place in places
+        if place and place.column.kind == "number" and not mention(place.column.name, draft.said)
+        if place.column.name not in draft.catalogue.key_columns(place.table)
+    }
+    return len(strangers) + sum(mend.text.startswith("also grouped") for mend in draft.mends)
+
+
+def unvarying(draft: Draft, made: TableFacts) -> Iterator[str]:
+    """A figure that is worked out for each row, and comes out the same in all."""
+    for item in draft.tree.selects if made.row_count >= _ROWS_THAT_WOULD_VARY else ():
+        column = made.column(item.alias_or_name)
+        if column and len(column.values) == 1 and item.find(exp.Sub, exp.Div, exp.Case):
+            yield f"{column.name} is {column.values[0]} in every row."
 
 
 def unmet_conditions(brief: Brief, order: Order, code: str, made: list[str]) -> list[str]:

@@ -1,23 +1,19 @@
 """A small model's slips in which rows and columns a table has, set right from the order's own words."""
 
 import re
+from collections.abc import Callable
 
 from sqlglot import exp
 
 from ramify.periods import NUMBER_WORDS
-from ramify.teams.data.mending.draft import Draft, aggregates, column_node, conjuncts, identifier
+from ramify.teams.data.mending.draft import Draft, aggregates, column_node, conjuncts, identifier, own
 from ramify.teams.data.mending.grouping import mend_grouping, resolve
 from ramify.teams.data.mending.repeats import aliases_in
 from ramify.teams.data.pipelines.planning.order import Order
+from ramify.teams.data.pipelines.ways.first_few import EXTREME, RANKS, keep_the_first_few
 from ramify.words import A_COUNT, count_of, mention, squash, stems
 
-_EXTREME = r"(most|least|fewest|best|worst|\w{3,}est)"
-_FIRST_FEW = re.compile(
-    rf"\b(?:top|bottom)[- ]{A_COUNT}\b|\b(?:the|its|their|\w+'s) {A_COUNT} (?:[\w-]+ ){{0,4}}{_EXTREME}\b",
-    re.I,
-)
-_RANKS = (exp.RowNumber, exp.Rank, exp.DenseRank)
-_MAY_RANK = re.compile(rf"rank|position|place|top|bottom|number|first|last|order|{_EXTREME}", re.I)
+_MAY_RANK = re.compile(rf"rank|position|place|top|bottom|number|first|last|order|{EXTREME}", re.I)
 _A_RANK = re.compile("rank|position|place", re.I)
 _GROUPS = re.compile(
     r"\b(?:by|per|each|every)(?: combination of| pair of)? (\w+(?:, \w+)*,? and \w+)\b", re.I
@@ -28,6 +24,12 @@ _FIRST = re.compile(
     r"smallest|lowest|fewest)( \w+){0,2} first\b",
     re.I,
 )
+_SORTED_BY = re.compile(
+    r"\b(?:most|fewest|least|\w{3,}est) (?P<before>(?:\w+ ){1,2})(?:first|(?:at|on) (?:the )?top)\b|"
+    r"\b(?:sort(?:ed)?(?: it| them)? by|order(?:ed)? by|order of) (?P<after>\w+(?: \w+)?)[^.;]{0,25}",
+    re.I,
+)
+_FALLING = re.compile(r"\b(most|(high|larg|bigg|long|lat|new|heavi|tall)est|desc\w*)\b(?<!to highest)", re.I)
 _A_THRESHOLD = re.compile(
     rf"\b({A_COUNT}|over|under|above|below|than)\b|\d|only|least|exceed|several|multiple|repeat|twice", re.I
 )
@@ -46,13 +48,16 @@ def mend_rows(draft: Draft, order: Order) -> None:
         _drop_unasked_ranks(draft, select, order)
         _drop_unasked_threshold(draft, select, order)
         _drop_unasked_tests(draft, select, order)
+        _drop_tests_of_gaps(draft, select, order)
         _drop_unasked_limit(draft, select, order)
         _take_the_namesake(draft, select, order)
         _group_as_asked(draft, select, order)
         _add_forgotten_columns(draft, select, order)
         _keep_the_other_columns(draft, select, order)
-        _keep_the_first_few(draft, select, order)
+        keep_the_first_few(draft, select, order)
         _seek_the_unmatched(draft, select)
+        _add_the_count(draft, select, order)
+        _add_the_sorting(draft, select, order)
         _sort_as_asked(draft, select, order)
 
 
@@ -86,7 +91,7 @@ def _is_never_empty(draft: Draft, node: exp.Expr) -> bool:
 def _sort_as_asked(draft: Draft, select: exp.Select, order: Order) -> None:
     ways = {bool(found[1]) for found in _FIRST.finditer(order.text)}
     keys = select.args["order"].expressions if select.args.get("order") else []
-    is_by_rank = any(resolve(select, key.this).find(*_RANKS) or _A_RANK.search(key.sql()) for key in keys)
+    is_by_rank = any(resolve(select, key.this).find(*RANKS) or _A_RANK.search(key.sql()) for key in keys)
     if len(ways) != 1 or not keys or is_by_rank or select.args.get("limit"):
         return
     is_falling = ways.pop()
@@ -133,6 +138,7 @@ def _drop_unasked_tests(draft: Draft, select: exp.Select, order: Order) -> None:
         figures = [one.name for one in test.find_all(exp.Literal)]
         if isinstance(test, exp.GT | exp.GTE) and figures == ["0" if isinstance(test, exp.GT) else "1"]:
             had = stems(" ".join(re.findall(r"\b(?:in|ha(?:ve|s|ving)) (\w+)", said)))
+            had |= stems(" ".join(re.findall(r"(\w+) (?:of |is |= )?(?:0|zero)\b", said)))
             if any(mention(node.name, had) for node in test.find_all(exp.Column)):  # as with "in stock"
                 return False
             return not (isinstance(test, exp.GTE) and re.search(r"\b(1|one)\b", said))
@@ -141,11 +147,50 @@ def _drop_unasked_tests(draft: Draft, select: exp.Select, order: Order) -> None:
         is_of_time = all(place and place.column.kind in ("date", "timestamp") for place in places)
         return bool(places) and is_unspoken and is_of_time and not figures and not test.find(exp.Select)
 
+    _drop_tests(draft, select, is_made_up)
+
+
+def _drop_tests_of_gaps(draft: Draft, select: exp.Select, order: Order) -> None:
+    """Told what to do where something is missing, the model keeps only those rows, or only the rest."""
+    is_outer = any(join.side for join in select.args.get("joins") or [])
+    has_a_default = not aggregates(select) and any(
+        own(select, exp.Case, one) or own(select, exp.Coalesce, one) for one in select.expressions
+    )
+
+    def is_made_up(test: exp.Expr) -> bool:
+        if isinstance(test, exp.Is) and isinstance(test.right, exp.Null):
+            return not is_outer and _is_never_empty(draft, test.this)
+        is_a_look_up = isinstance(test, exp.In) and test.args.get("query") and not test.find(exp.Where)
+        return bool(is_a_look_up and has_a_default and re.search(r"\b(every|all|each)\b", order.text, re.I))
+
+    _drop_tests(draft, select, is_made_up)
+
+
+def _drop_tests(draft: Draft, select: exp.Select, is_made_up: Callable[[exp.Expr], bool]) -> None:
     for name in ("where", "having"):
         tests = conjuncts(clause.this) if (clause := select.args.get(name)) else []
         if clause and len(kept := [test for test in tests if not is_made_up(test)]) < len(tests):
             select.set(name, type(clause)(this=exp.and_(*kept)) if kept else None)
             draft.record("dropped a test that was not asked for")
+
+
+def _add_the_count(draft: Draft, select: exp.Select, order: Order) -> None:
+    is_asked = re.search(r"\bhow many\b", order.text, re.I) and not order.columns
+    if is_asked and select.args.get("group") and not select.find(exp.Count, exp.Sum):
+        select.select(exp.Count(this=exp.Star()).as_("count"), copy=False)
+        draft.record("added the count that was asked for")
+
+
+def _add_the_sorting(draft: Draft, select: exp.Select, order: Order) -> None:
+    """By the one column that is named in "the most pages first", or in "sorted by pages"."""
+    for found in _SORTED_BY.finditer(order.text) if not select.args.get("order") else ():
+        said = stems(found["before"] or found["after"])
+        named = [one for one in select.expressions if mention(one.alias_or_name, said) == 1]
+        if len(named) == 1:
+            is_falling = bool(_FALLING.search(found[0]))
+            key = column_node("", named[0].alias) if named[0].alias else named[0].copy()
+            select.order_by(exp.Ordered(this=key, desc=is_falling), copy=False)
+            return draft.record(f"sorted by {named[0].alias_or_name}, as asked")
 
 
 def _drop_unasked_limit(draft: Draft, select: exp.Select, order: Order) -> None:
@@ -172,7 +217,7 @@ def _take_the_namesake(draft: Draft, select: exp.Select, order: Order) -> None:
 def _drop_unasked_ranks(draft: Draft, select: exp.Select, order: Order) -> None:
     if _MAY_RANK.search(order.text) or order.columns or select.args.get("qualify"):
         return
-    for item in [one for one in select.expressions if one.alias and one.find(*_RANKS)]:
+    for item in [one for one in select.expressions if one.alias and one.find(*RANKS)]:
         item.pop()
         if (ordered := select.args.get("order")) and item.alias in {
             one.name for one in ordered.find_all(exp.Column)
@@ -230,21 +275,3 @@ def _keep_the_other_columns(draft: Draft, select: exp.Select, order: Order) -> N
     if new and len(select.expressions) - len(new) < len(table.columns):
         select.set("expressions", [exp.Star(), *new])
         draft.record("kept the other columns")
-
-
-def _keep_the_first_few(draft: Draft, select: exp.Select, order: Order) -> None:
-    ranks = [
-        item
-        for item in select.expressions
-        if isinstance(item, exp.Alias) and isinstance(item.this, exp.Window)
-    ]
-    ranks = [item for item in ranks if isinstance(item.this.this, _RANKS)]
-    is_cut = select.args.get("qualify") or (
-        select.args.get("limit") and not any(one.this.args.get("partition_by") for one in ranks)
-    )
-    keeps_all = re.search(r"\b(flag|mark|rank (all|every))\b", order.text, re.I)
-    if (asked := _FIRST_FEW.search(order.text)) and len(ranks) == 1 and not is_cut and not keeps_all:
-        count = count_of(asked[1] or asked[2])
-        select.set("limit", None)
-        select.qualify(ranks[0].this.copy() <= count, copy=False)
-        draft.record(f"kept only the first {count}", guess=True)

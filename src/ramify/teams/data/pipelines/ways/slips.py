@@ -28,6 +28,7 @@ def mend_slips(sql: str, catalogue: Catalogue) -> str:
     _take_parts_of_a_time(select, catalogue, tables)
     _find_the_time(select, catalogue, tables)
     _sum_the_spread_columns(select)
+    _sum_up_what_is_named(select, tables)
     for item in select.expressions:
         _follow_the_name(item)
         _count_what_is_named(item, catalogue)
@@ -68,11 +69,33 @@ def _sum_the_spread_columns(select: exp.Select) -> None:
         for item in select.expressions
         if isinstance(case := item.unalias(), exp.Case) and len(case.args["ifs"]) == 1
         if not case.find(exp.AggFunc) and case.args["ifs"][0].args["true"].find(exp.Column)
-        if case.args.get("default") and case.args["default"].name == "0"
+        if not case.args.get("default") or case.args["default"].name == "0"
     ]
     if len(cases) > 1 and (select.args.get("group") or aggregates(select)):
         for case in cases:
             case.replace(exp.Sum(this=case.copy()))
+
+
+def _sum_up_what_is_named(select: exp.Select, tables: list[TableFacts]) -> None:
+    """In a summary, `loans` is no loan's id, and `mean_fee` is no single fee."""
+    if not (group := select.args.get("group")) or select.find(exp.Window):
+        return
+    for item in [one for one in select.expressions if one.alias and not one.find(exp.AggFunc, exp.Select)]:
+        value = item.this.this if isinstance(item.this, exp.Round) else item.this
+        owner = next(
+            (one for one in tables if isinstance(value, exp.Column) and one.column(value.name)), None
+        )
+        if owner is None or owner.column(item.alias) or not (column := owner.column(value.name)):
+            continue
+        named = [_STATISTICS[word] for word in split(item.alias) if word in _STATISTICS]
+        is_counted = column.unique and squash(item.alias) == squash(owner.name) != stem(squash(owner.name))
+        if is_counted or (named and not set(split(column.name)) & _STATISTICS.keys()):
+            value.replace((exp.Count if is_counted else named[0])(this=value.copy()))
+            for clause in filter(None, [group, select.args.get("order")]):
+                kept = [
+                    key for key in clause.expressions if (key.this if clause is not group else key) != value
+                ]
+                clause.set("expressions", kept) if kept else clause.pop()
 
 
 def _follow_the_name(item: exp.Expr) -> None:
