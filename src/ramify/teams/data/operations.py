@@ -23,6 +23,9 @@ _ANY_AVERAGE = (
     r"averag|mean|avg|typical|usual|\bper\b|rat(e|ing|io)|share|percent|%|proportion|fraction|best|worst"
     r"|how (long|old)|compare"
 )
+_OF_EACH = re.compile(
+    r"\b(?:each|for every|(?:broken down|split|grouped) by) (?!(?:other|of|time|and|in|at)\b)\w+", re.I
+)
 
 
 def wrong_operations(question: str, context: str, tree: exp.Query) -> Iterator[str]:
@@ -34,6 +37,15 @@ def wrong_operations(question: str, context: str, tree: exp.Query) -> Iterator[s
             yield f"The question says {said[0].lower()!r}, and the query does not work that out."
     if tree.find(exp.Avg) and not re.search(_ANY_AVERAGE, context, re.IGNORECASE):
         yield "The query takes an average, and the question does not ask for one."
+    if (said := _OF_EACH.search(question)) and _is_one_total(tree):
+        yield f"The question says {said[0].lower()!r}, and the query gives one total for all."
+
+
+def _is_one_total(tree: exp.Query) -> bool:
+    """An average "for each" may well be one figure, and several totals may be one for each."""
+    if not isinstance(tree, exp.Select) or len(tree.expressions) != 1 or tree.find(exp.Group, exp.Window):
+        return False
+    return isinstance(tree.expressions[0].unalias(), exp.Sum | exp.Count)
 
 
 def _names_a_column(said: str, names: set[str]) -> bool:
