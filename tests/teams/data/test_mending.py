@@ -1,6 +1,16 @@
 import pytest
 
 MISTAKES = {
+    "a new group that was only added to the old one": (
+        "And by sex instead?",
+        "SELECT town_id, SUM(annual_fee) AS fees FROM member GROUP BY town_id, sex ORDER BY fees DESC",
+        [["F", 500], ["M", 250]],
+    ),
+    "a second group that is not shown": (
+        "And by sex?",
+        "SELECT town_id, SUM(annual_fee) AS fees FROM member GROUP BY sex, town_id ORDER BY fees DESC",
+        [[2, "F", 400], [1, "M", 200], [1, "F", 100], [2, "M", 50]],
+    ),
     "a column from the wrong table": (
         "Towns of members over 50?",
         "SELECT m.town_name FROM member m JOIN town t ON m.town_id = t.id WHERE t.age > 50",
@@ -146,6 +156,10 @@ def test_a_usual_mistake_is_mended(ask, club, question, sql, rows):
 
 
 SOUND = {
+    "a key that only keeps namesakes apart": (
+        "SELECT name, MAX(age) AS most FROM member WHERE age < 40 GROUP BY name, member_id ORDER BY most",
+        [["Cy", 22], ["Ann", 30]],
+    ),
     "a CTE": (
         "WITH f AS (SELECT annual_fee, sex FROM member) SELECT SUM(annual_fee) FROM f WHERE sex = 'F'",
         [[500]],

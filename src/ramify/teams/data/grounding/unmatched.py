@@ -22,7 +22,7 @@ _ASKING = stems(
     correspond corresponding associated related belong contain include including having make
     made use used using named called equal start end begin like such well except will should
     could being sell sold buy bought spend spent pay paid earn live own take took hold held unit
-    why don didn doesn isn aren haven""",
+    why don didn doesn isn aren haven add added instead rather split""",
 )
 
 

@@ -15,6 +15,8 @@ _ASKS_FOR_A_COUNT = re.compile(
 _IN_ORDER = re.compile(r"\b((sort|order)(ed)?( \w+){0,2} by|in (\w+ ){0,3}order|sorted)\b", re.I)
 _EVERYTHING = re.compile(r"\b(details|info\w*|everything|columns|fields)\b", re.I)
 _IN_COMMON = re.compile(r"\b(both|shared? (by|between)|common to|in common)\b", re.I)
+_A_GROUP = re.compile(r"\b(?:by|per|each) (\w+(?: \w+){0,2})", re.I)
+_INSTEAD = re.compile(r"\b(instead|rather than)\b", re.I)
 _COUNTED = re.compile(
     r"\b(?:how many|number of|(?:than|least|most|exactly) \w+) (?:the |different |distinct )?(\w+)", re.I
 )
@@ -91,6 +93,29 @@ def label_groups(draft: Draft) -> None:
     if not by_position and all(aggregates(select, item) for item in select.expressions):
         select.set("expressions", [*(key.copy() for key in keys), *select.expressions])
         draft.record("named each group")
+
+
+def show_the_asked_group(draft: Draft) -> None:
+    """Asked "and by town?", a model adds the town to its last query's GROUP BY, and changes nothing else."""
+    select, question = draft.tree, draft.brief.question
+    if not isinstance(select, exp.Select) or not select.args.get("group") or select.is_star:
+        return
+    keys, asked = select.args["group"].expressions, stems(" ".join(_A_GROUP.findall(question)))
+    places, shown = [draft.place(key) for key in keys], [draft.place(one) for one in select.expressions]
+    if len(keys) != 2 or any(key.this.is_int for key in select.find_all(exp.Ordered)):
+        return
+    for (new, old), (new_key, old_key) in ((places, keys), (places[::-1], keys[::-1])):
+        if new and old and new not in shown and old in shown and mention(new.column.name, asked) == 1:
+            at = shown.index(old)
+            sorts = any(draft.place(key.this) == old for key in select.find_all(exp.Ordered))
+            if _INSTEAD.search(question) and not sorts:
+                select.expressions[at].replace(new_key.copy())
+                old_key.pop()
+                draft.record(f"grouped by {new.column.name} in place of {old.column.name}", guess=True)
+            else:
+                items = select.expressions
+                select.set("expressions", [*items[: at + 1], new_key.copy(), *items[at + 1 :]])
+                draft.record(f"showed {new.column.name}, which the rows are grouped by")
 
 
 def list_either_once(draft: Draft) -> None:

@@ -19,6 +19,7 @@ from ramify.teams.data.mending.intent import (
     intersect_both,
     label_groups,
     list_either_once,
+    show_the_asked_group,
 )
 from ramify.teams.data.mending.joins import drop_needless_joins, mend_join_conditions
 from ramify.teams.data.mending.lists import mend_list_habits, read_figures
@@ -68,6 +69,7 @@ def _run_passes(draft: Draft, *, habits: bool) -> None:
     mend_grouping(draft)
     if habits:
         label_groups(draft)
+        show_the_asked_group(draft)
         drop_unasked_count(draft)
         drop_sort_keys(draft)
         count_each_once(draft)
