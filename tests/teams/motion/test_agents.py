@@ -184,3 +184,15 @@ def test_the_data_team_answers_about_the_segments_and_a_follow_up_does_not_label
         run = ramify.run(team, asked.model_copy(update={"earlier": earlier}), model=model)
         assert run.output.table.rows == [[pytest.approx(first.seconds_by_activity()["walking"])]]
         assert ("retrieve" in [node.name for node in run.tree.walk()]) is labels_again
+
+
+def test_the_writer_is_told_which_column_tells_people_apart(kb, example):
+    prompts = []
+
+    def reply(request):
+        prompts.append(str(request))
+        return "SELECT recording, SUM(duration_seconds) FROM segments GROUP BY recording"
+
+    job = ramify.Job(goal="How long did each participant move?", paths=[example / "workout.csv", kb])
+    ramify.run(team, job, model=ScriptedModel(reply, choices=lambda _, options: options[0]))
+    assert "Each participant is a value of the column recording" in prompts[-1]

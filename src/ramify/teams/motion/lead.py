@@ -8,7 +8,10 @@ from ramify.folders import home_folder
 from ramify.teams.motion.offer import ASKS_FOR_LABELS, MANIFEST, knowledge_bases
 from ramify.teams.motion.results import Labelling
 
-_DEFINITIONS = "- How long is the sum of duration_seconds, as total_seconds.\n"
+_DEFINITIONS = "- How long is the sum of duration_seconds, as total_seconds.\n" + "".join(
+    f"- Each {whose} is a value of the column recording.\n"
+    for whose in ("person", "participant", "subject", "file")
+)
 
 
 @ramify.task(name="motion team")
