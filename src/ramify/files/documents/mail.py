@@ -19,7 +19,8 @@ ReadPart = Callable[[bytes, str, str], Document]
 """Takes an attachment's bytes, name and content type."""
 
 _SEPARATOR = re.compile(rb"^From \S+ .*\d\d:\d\d.*\n(?=[\w-]+:)", re.MULTILINE)
-_POLICY = email.policy.default.clone(refold_source="none")  # An attached message keeps its headers' bytes.
+_POLICY = email.policy.default.clone(refold_source="none", utf8=True)
+"""With both, an attached message keeps its headers' bytes."""
 _SHOWN = ("From", "To", "Cc", "Date")
 _ENCRYPTED = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"}
 

@@ -100,10 +100,10 @@ class HubFile:
             with partial.open("ab" if response.status_code == 206 else "wb") as stream:
                 for chunk in response.iter_bytes():
                     stream.write(chunk)
+                    stream.flush()  # what is reported outlasts a kill
                     report(stream.tell())
                     if stream.tell() > self.size:
                         break
-                stream.flush()
                 os.fsync(stream.fileno())
 
     def _matches(self, path: Path) -> bool:

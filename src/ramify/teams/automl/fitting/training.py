@@ -80,4 +80,6 @@ def on_one_thread_each() -> Iterator[None]:
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "The number of unique classes")
+        # Its successor, alpha, is not in the scikit-learn of Python 3.11. pyproject.toml stops short of 1.14.
+        warnings.filterwarnings("ignore", "'C' was deprecated", FutureWarning)
         yield
