@@ -58,7 +58,9 @@ def drop_sort_keys(draft: Draft) -> None:
     if not ordering or select.args.get("limit") or select.args.get("distinct") or _EVERYTHING.search(asked):
         return
     keys = [place for one in ordering.expressions if (place := draft.place(one.this))]
-    for item in [one for one in select.expressions if len(keys) == len(ordering.expressions)]:
+    if len(keys) < len(ordering.expressions):
+        return
+    for item in list(select.expressions):
         if (place := draft.place(item)) in keys and place and len(select.expressions) > 1:
             others = " ".join(one.alias_or_name for one in select.expressions if one is not item)
             own = " ".join(stems(place.column.name) - stems(f"{others} {place.table.name}"))

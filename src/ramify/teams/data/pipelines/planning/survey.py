@@ -31,18 +31,19 @@ class Survey(BaseModel):
 def survey_of(desk: Desk) -> Survey:
     with at_bench(desk) as bench:
         tables = bench.files.tables
+        series = [one.name for table in tables for one in series_in(table)]
         signs = {
             "deduplicate": any(not table.columns[0].unique for table in tables) or _are_alike(bench.files),
             "fill": any(column.has_nulls for table in tables for column in table.columns),
             "stack": _are_alike(bench.files),
-            "unpivot": any(map(series_in, tables)),
+            "unpivot": bool(series),
         }
         return Survey(
             could_use={work for work, is_there in signs.items() if is_there},
             names=set(map(squash, bench.files.names())),
             stamps=[one.name for table in tables for one in stamps_of(table)],
             with_gaps=[one.name for table in tables for one in table.columns if one.has_nulls],
-            series=[one.name for table in tables for one in series_in(table)],
+            series=series,
         )
 
 

@@ -30,12 +30,6 @@ def mend_habits(draft: Draft, order: Order) -> None:
 
 def _label_the_unmatched(draft: Draft, select: exp.Select, order: Order) -> None:
     """With the word in "where there is no match, put Unknown", if the query has left that out."""
-    known = {
-        one.lower() for table in draft.catalogue.tables for column in table.columns for one in column.values
-    }
-    known |= {one.lower() for one in [*draft.catalogue.names(), *order.columns, *calendar.month_name]}
-    labels = {one[1] or one[2] for one in _A_LABEL.finditer(order.text)}
-    labels = {one for one in labels if one.lower() not in known and one.lower() not in select.sql().lower()}
     outer = {
         join.this.alias_or_name.lower() for join in select.args.get("joins") or [] if join.side == "LEFT"
     }
@@ -44,7 +38,15 @@ def _label_the_unmatched(draft: Draft, select: exp.Select, order: Order) -> None
         for item in select.expressions
         if (place := draft.place(item.unalias())) and place.alias in outer and place.column.kind == "text"
     ]
-    if len(labels) == len(names) == 1 and not select.args.get("group"):
+    if len(names) != 1 or select.args.get("group"):
+        return
+    known = {
+        one.lower() for table in draft.catalogue.tables for column in table.columns for one in column.values
+    }
+    known |= {one.lower() for one in [*draft.catalogue.names(), *order.columns, *calendar.month_name]}
+    labels = {one[1] or one[2] for one in _A_LABEL.finditer(order.text)}
+    labels = {one for one in labels if one.lower() not in known and one.lower() not in select.sql().lower()}
+    if len(labels) == 1:
         (item, name), label = names[0], labels.pop()
         labelled = exp.Coalesce(this=item.unalias().copy(), expressions=[exp.Literal.string(label)])
         item.replace(labelled.as_(identifier(item.alias or name)))
